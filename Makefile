@@ -1,0 +1,43 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: run chat test test-real-model lint format
+
+run: .venv/.runtime
+	@$(BIN)/homing run
+
+chat: .venv/.runtime
+	@$(BIN)/homing chat
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-real-model: .venv/.dev
+	$(BIN)/pytest -s -m real_model tests/real_model
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+.venv/.runtime: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --inexact --no-dev --python $(PYTHON)
+	@touch $@
+
+.venv/.dev: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --inexact --all-extras --python $(PYTHON)
+	@touch $@
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || \
+		{ echo "Homing needs Python 3.11 or newer. Install it, or name it: make PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -c 'import ensurepip, venv' 2>/dev/null || \
+		{ echo "This Python has no venv module. On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; }
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet 'uv>=0.13,<0.14'

@@ -1,0 +1,1 @@
+"""Speaks each chat platform's wire. Internal: Homing has no Python API."""

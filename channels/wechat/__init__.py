@@ -1,0 +1,1 @@
+"""Personal WeChat, over Tencent's iLink bot API."""

@@ -1,0 +1,1 @@
+"""Joins channels, memory and the scheduler into one running bot. Internal: Homing has no Python API."""

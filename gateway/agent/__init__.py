@@ -1,0 +1,1 @@
+"""One turn with a model: its prompt, its history and its tool loop."""

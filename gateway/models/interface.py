@@ -1,0 +1,85 @@
+"""What the gateway asks of a model, in terms that belong to no provider."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, Protocol
+
+Role = Literal["user", "assistant", "tool"]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, object]  # A JSON schema.
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # As the model wrote them, so not always valid JSON.
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Reasoning and signatures that a model wants back with its own message. Only its adapter reads `data`."""
+
+    model: str
+    data: str
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""  # The call that a tool message answers.
+    replay: Replay | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0  # Cached tokens included.
+    cached: int = 0
+    output: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: Message  # Has text or calls, and is valid as history.
+    usage: Usage
+    cut_off: bool = False  # It hit the output limit. Its calls were dropped.
+
+
+class Failure(StrEnum):
+    """Why a call failed. Each has a line in the catalogue, as `models.<value>`."""
+
+    BAD_KEY = "bad_key"
+    NO_CREDIT = "no_credit"
+    UNKNOWN_MODEL = "unknown_model"
+    RATE_LIMITED = "rate_limited"
+    UNREACHABLE = "unreachable"
+    TOO_LONG = "too_long"
+    REFUSED = "refused"
+    BAD_REPLY = "bad_reply"
+
+
+class ModelError(Exception):
+    def __init__(self, failure: Failure, model: str, detail: str) -> None:
+        """`detail` is the provider's own short explanation, free of secrets."""
+        super().__init__(f"{model}: {failure}: {detail}")
+        self.failure, self.model, self.detail = failure, model, detail
+
+
+class Model(Protocol):
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        """Stream one reply, or raise ModelError. `on_text` is given all the visible text so far."""

@@ -1,0 +1,1 @@
+"""homing.toml: its shape, and reading and editing it."""

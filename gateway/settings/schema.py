@@ -1,0 +1,97 @@
+"""The shape of homing.toml."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+import tzlocal
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
+from pydantic_core import PydanticCustomError
+
+from channels.feishu.settings import FeishuSettings
+from channels.settings import BaseUrl, Credential, Section
+from channels.wechat.settings import WeChatSettings
+from gateway.locales import Language
+
+DEFAULT_BOT = "assistant"
+
+
+def _name(name: str) -> str:
+    # Names become folders, so they hold no dot or separator.
+    if not re.fullmatch(r"\w[\w-]{0,39}", name):
+        raise PydanticCustomError("name", "not a name")
+    return name
+
+
+def _model_name(name: str) -> str:
+    if not re.fullmatch(r"[^/\s]+/\S+", name):
+        raise PydanticCustomError("model_name", "not provider/model")
+    return name
+
+
+def _one_or_many(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+Name = Annotated[str, AfterValidator(_name)]
+ModelName = Annotated[str, AfterValidator(_model_name)]
+SharedScope = Literal["team", "bot", "group"]
+
+
+class ConsoleSettings(Section):
+    host: str = "127.0.0.1"
+    port: int = Field(3600, ge=0, le=65535)
+
+
+class ProviderSettings(Section):
+    """What is left out comes from the preset of the same name."""
+
+    api: Literal["openai"] | None = None
+    base_url: BaseUrl | None = None
+    api_key: Credential | None = None
+
+
+class MemorySettings(Section):
+    enabled: bool = True
+    scopes: tuple[SharedScope, ...] = ("team", "bot", "group")
+    share: tuple[SharedScope, ...] = ()
+    write: Literal["auto", "confirm", "manual"] = "auto"
+    read: Literal["snapshot", "live", "on_demand"] = "snapshot"
+
+
+class BotSettings(Section):
+    model: ModelName | None = None
+    groups: tuple[Name, ...] = ()
+    memory: MemorySettings = MemorySettings()
+    feishu: FeishuSettings | None = None
+    wechat: Annotated[tuple[WeChatSettings, ...], BeforeValidator(_one_or_many)] = ()
+
+
+class Settings(Section):
+    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    language: Language = "zh"
+    model: ModelName | None = None
+    console: ConsoleSettings = ConsoleSettings()
+    providers: dict[Name, ProviderSettings] = Field(default_factory=dict)
+    bots: dict[Name, BotSettings] = Field(default_factory=lambda: {DEFAULT_BOT: BotSettings()}, min_length=1)
+
+    @property
+    def default_bot(self) -> str:
+        return DEFAULT_BOT if DEFAULT_BOT in self.bots else next(iter(self.bots))
+
+    def secrets(self) -> frozenset[str]:
+        """Every credential in the settings, but for placeholders such as "none", which are ordinary words."""
+        return frozenset(secret for secret in _secrets_in(self) if len(secret) >= 8)
+
+
+def _secrets_in(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, BaseModel):
+        yield from _secrets_in(vars(value))
+    elif isinstance(value, dict):
+        yield from _secrets_in(tuple(value.values()))
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _secrets_in(item)

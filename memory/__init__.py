@@ -1,0 +1,1 @@
+"""Long-term state as Markdown files. Internal: Homing has no Python API."""

@@ -1,0 +1,6 @@
+class MemoryRefused(Exception):
+    """Memory was not read or changed. The caller words it, by `key`, in the person's language."""
+
+    def __init__(self, reason: str, /, **details: object) -> None:
+        super().__init__(reason)
+        self.key, self.details = f"memory_refused.{reason}", details

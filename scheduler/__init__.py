@@ -1,0 +1,1 @@
+"""Says when things are due. Internal: Homing has no Python API."""
