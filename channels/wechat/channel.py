@@ -1,0 +1,78 @@
+"""One WeChat binding, behind the channel seam."""
+
+import asyncio
+import time
+
+import aiohttp
+
+from channels.errors import HoldUntilUserWrites, RetryLater
+from channels.protocol import Draft, Host, Outgoing, Receipt
+from channels.wechat.api import Api, Reply
+from channels.wechat.receiver import Receiver
+from channels.wechat.render import render
+from channels.wechat.session import SessionLoader
+from channels.wechat.settings import WeChatSettings
+from channels.wechat.typing_sign import TypingSign
+
+_SEND_SECONDS = 15.0
+_AFTER_BURST_SECONDS = 2.0
+_FROM_BOT = _FINISHED = 2
+_TEXT = 1
+
+
+class _Sent(Reply):
+    message_id: str = ""  # Left out when WeChat drops the message without an error.
+
+
+class WeChatChannel:
+    def __init__(self, settings: WeChatSettings, http: aiohttp.ClientSession, host: Host) -> None:
+        token = settings.token.get_secret_value()
+        self._host = host
+        self._api = Api(http, settings.base_url, settings.channel_version, token)
+        self._session = SessionLoader(host, token)
+        self._typing = TypingSign(self._api)
+        self._seconds_between_sends = settings.seconds_between_sends
+        self._sending = asyncio.Lock()
+        self._next_send_at = 0.0
+        self._refused: dict[str, str] = {}  # By user, the context token under which the latest send was refused.
+
+    async def run(self) -> None:
+        await Receiver(self._api, self._host, await self._session.get()).run()
+
+    def split(self, markdown: str) -> list[str]:
+        return render(markdown)
+
+    async def send(self, message: Outgoing) -> Receipt:
+        session, user_id = await self._session.get(), message.chat.id
+        async with self._sending:
+            await asyncio.sleep(self._next_send_at - time.monotonic())
+            if not (context_token := session.context_token(user_id)):
+                raise HoldUntilUserWrites("a WeChat bot cannot speak first")
+            refused_before = self._refused.pop(user_id, "") == context_token
+            try:
+                return await self._post(message, context_token)
+            except HoldUntilUserWrites as refusal:
+                self._refused[user_id] = context_token
+                if refused_before and context_token == session.context_token(user_id):
+                    raise
+                # It may have been only a burst, or the user has written meanwhile. Many retries earn a block.
+                raise RetryLater(str(refusal), after=_AFTER_BURST_SECONDS) from None
+            finally:
+                self._next_send_at = time.monotonic() + self._seconds_between_sends
+
+    async def show_progress(self, draft: Draft) -> None:
+        session = await self._session.get()
+        await self._typing.show(draft.chat.id, session.context_token(draft.chat.id))
+
+    async def _post(self, message: Outgoing, context_token: str) -> Receipt:
+        envelope = {
+            "from_user_id": "",
+            "to_user_id": message.chat.id,
+            "client_id": message.key,
+            "message_type": _FROM_BOT,
+            "message_state": _FINISHED,
+            "context_token": context_token,
+            "item_list": [{"type": _TEXT, "text_item": {"text": message.text}}],
+        }
+        sent = await self._api.post("sendmessage", {"msg": envelope}, _Sent, _SEND_SECONDS)
+        return Receipt(sent.message_id if sent.message_id not in ("", "0") else None)

@@ -1,0 +1,78 @@
+"""Reads a batch of updates into the gateway's messages."""
+
+import hashlib
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import structlog
+from pydantic import BeforeValidator, Field, ValidationError
+
+from channels.protocol import Address, Incoming, Sender
+from channels.wechat.api import Reply, Wire
+
+log = structlog.get_logger()
+
+_FROM_BOT = 2
+_KINDS = {1: "text", 2: "image", 3: "voice", 4: "file", 5: "video"}
+_LAST_MILLISECOND = 253_402_000_000_000  # A datetime ends with the year 9999.
+
+
+def _storable(text: object) -> object:
+    # JSON can carry half an emoji, which no file or database takes.
+    return text.encode(errors="replace").decode() if isinstance(text, str) else text
+
+
+class _Words(Wire):
+    text: Annotated[str, BeforeValidator(_storable)] = ""
+
+
+class _Item(Wire):
+    type: int = 0
+    text_item: _Words = _Words()
+    voice_item: _Words = _Words()  # Its text is WeChat's transcript.
+
+    @property
+    def text(self) -> str:
+        return self.text_item.text or self.voice_item.text
+
+
+class Message(Wire):
+    from_user_id: str = Field(min_length=1)
+    message_id: str = ""
+    client_id: str = ""
+    create_time_ms: int = Field(default=0, ge=0, le=_LAST_MILLISECOND)
+    context_token: str = ""
+    item_list: list[_Item] = Field(default_factory=list)
+
+    def incoming(self) -> Incoming:
+        unread = (_KINDS.get(item.type, "unknown") for item in self.item_list if not item.text)
+        return Incoming(
+            id=self.message_id if self.message_id not in ("", "0") else self._fingerprint(),
+            chat=Address(self.from_user_id),
+            sender=Sender(self.from_user_id),
+            sent_at=datetime.fromtimestamp(self.create_time_ms / 1000, UTC)
+            if self.create_time_ms
+            else datetime.now(UTC),
+            text="\n".join(item.text for item in self.item_list if item.text),
+            unsupported=next((kind for kind in unread if kind != "text"), ""),
+        )
+
+    def _fingerprint(self) -> str:
+        """Stands in for a missing id. The context token is left out, as it may differ between copies."""
+        return hashlib.sha256(self.model_dump_json(exclude={"context_token"}).encode()).hexdigest()[:32]
+
+
+class Updates(Reply):
+    msgs: list[Any] = Field(default_factory=list)  # Read one by one, so that a bad one does not block the rest.
+    get_updates_buf: str = ""
+    longpolling_timeout_ms: int = 0
+
+    def from_users(self) -> list[Message]:
+        messages = []
+        for raw in self.msgs:
+            try:
+                if not (isinstance(raw, dict) and raw.get("message_type") == _FROM_BOT):
+                    messages.append(Message.model_validate(raw))
+            except ValidationError as error:
+                log.error("wechat message is unreadable", fields=[problem["loc"] for problem in error.errors()])
+        return messages

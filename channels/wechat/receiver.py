@@ -1,0 +1,105 @@
+"""The long poll, and the health that follows from it."""
+
+import asyncio
+import time
+
+import structlog
+
+from channels.backoff import backoff
+from channels.errors import LoginRequired, NotStored, SendError
+from channels.protocol import Health, Host, State
+from channels.wechat.api import CONNECT_SECONDS, LONG_POLL_SECONDS, Api, Reply, TimedOut
+from channels.wechat.messages import Updates
+from channels.wechat.session import Session
+
+log = structlog.get_logger()
+
+_PROBE_SECONDS = 3600.0  # How long Tencent's client leaves a stale login alone.
+_SETTLE_SECONDS = 1.0
+_SHORTEST_IDLE_POLL_SECONDS = 0.5
+_LONGEST_POLL_SECONDS = 300.0
+_GRACE_SECONDS = 5.0  # Hanging up just as the server answers could lose a message.
+
+
+class Receiver:
+    def __init__(self, api: Api, host: Host, session: Session) -> None:
+        self._api, self._host, self._session = api, host, session
+        self._health: Health | None = None
+        self._poll_seconds = LONG_POLL_SECONDS
+
+    async def run(self) -> None:
+        self._report(State.CONNECTING)
+        try:
+            await self._receive()
+        finally:
+            await self._notify("notifystop", seconds=1)
+
+    async def _receive(self) -> None:
+        if greeted := await self._notify("notifystart"):
+            self._report(State.CONNECTED)
+        waits, was_stale = backoff(), False
+        while True:
+            try:
+                await self._take(await self._poll(greeted))
+                waits, was_stale = backoff(), False
+            except SendError as error:
+                # A login that has merely been idle is cured by notifystart, so the first -14 is not believed.
+                if isinstance(error, LoginRequired) and was_stale:
+                    self._report(State.NEEDS_LOGIN, str(error))
+                    await asyncio.sleep(_PROBE_SECONDS)
+                else:
+                    self._report(State.RECONNECTING, str(error))
+                    await asyncio.sleep(next(waits))
+                was_stale = was_stale or isinstance(error, LoginRequired)
+                greeted = await self._notify("notifystart")
+
+    async def _poll(self, greeted: bool) -> Updates:
+        # An idle poll says nothing for half a minute. One that has had time to fail, and has not, is good.
+        settle = _SETTLE_SECONDS + (0 if greeted else CONNECT_SECONDS)
+        settled = asyncio.get_running_loop().call_later(settle, self._report, State.CONNECTED)
+        body, started = {"get_updates_buf": self._session.cursor}, time.monotonic()
+        try:
+            updates = await self._api.post("getupdates", body, Updates, self._poll_seconds + _GRACE_SECONDS)
+        except TimedOut:
+            updates = Updates()
+        finally:
+            settled.cancel()
+        self._report(State.CONNECTED)
+        if updates.longpolling_timeout_ms > 0:
+            self._poll_seconds = min(updates.longpolling_timeout_ms / 1000, _LONGEST_POLL_SECONDS)
+        if not updates.msgs:  # A server that does not hold polls must not make this loop spin.
+            await asyncio.sleep(started + _SHORTEST_IDLE_POLL_SECONDS - time.monotonic())
+        return updates
+
+    async def _take(self, updates: Updates) -> None:
+        session = self._session
+        # After an idle poll, the stored cursor still stands before every unread message. Only the first must be kept.
+        is_first_cursor = updates.get_updates_buf and not session.cursor
+        session.cursor = updates.get_updates_buf or session.cursor
+        if not (updates.msgs or is_first_cursor):
+            return
+        messages = updates.from_users()
+        for message in messages:  # Before the commit, which may set off a reply at once.
+            session.note(message)
+        batch = [new for message in messages if (new := message.incoming()).text or new.unsupported]
+        # WeChat may not hand a batch out twice, so this one is kept, and no poll is made, until it is stored.
+        for wait in backoff():
+            try:
+                await self._host.accept(batch, session.as_state())
+                return self._report(State.CONNECTED)
+            except NotStored as error:
+                self._report(State.RECONNECTING, f"cannot store messages: {error}")
+                await asyncio.sleep(wait)
+
+    async def _notify(self, notice: str, seconds: float = 10) -> bool:
+        try:
+            await self._api.post(f"msg/{notice}", {}, Reply, seconds)
+        except SendError as error:
+            log.info("wechat notice failed", notice=notice, cause=str(error))
+            return False
+        return True
+
+    def _report(self, state: State, detail: str = "") -> None:
+        if (health := Health(state, detail)) != self._health:
+            self._health = health
+            self._host.report(health)

@@ -1,0 +1,60 @@
+"""The "typing" sign in a chat's title bar. It costs none of the ten sends."""
+
+import asyncio
+import time
+
+import structlog
+
+from channels.errors import SendError
+from channels.wechat.api import Api, Reply
+
+log = structlog.get_logger()
+
+_ON, _OFF = 1, 2
+_REPEAT_SECONDS = 5.0
+_OFF_SECONDS = 1.0
+_TICKET_SECONDS = 600.0  # The shortest life that any client assumes.
+
+
+class _Config(Reply):
+    typing_ticket: str
+
+
+class TypingSign:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._tickets: dict[str, tuple[str, float]] = {}  # Each user's ticket, and when it lapses.
+
+    async def show(self, user_id: str, context_token: str) -> None:
+        """Keep the sign on until cancelled. After a failure this only waits: the answer does not depend on it."""
+        ticket = ""
+        try:
+            ticket = await self._ticket(user_id, context_token)
+            while True:
+                await self._switch(user_id, ticket, _ON)
+                await asyncio.sleep(_REPEAT_SECONDS)
+        except SendError as error:
+            self._give_up(user_id, error)
+            await asyncio.Event().wait()
+        finally:
+            try:
+                if ticket:
+                    await self._switch(user_id, ticket, _OFF, _OFF_SECONDS)
+            except SendError as error:
+                self._give_up(user_id, error)
+
+    async def _ticket(self, user_id: str, context_token: str) -> str:
+        ticket, lapses = self._tickets.get(user_id, ("", 0.0))
+        if not ticket or time.monotonic() > lapses:
+            body = {"ilink_user_id": user_id, "context_token": context_token}
+            ticket = (await self._api.post("getconfig", body, _Config)).typing_ticket
+            self._tickets[user_id] = ticket, time.monotonic() + _TICKET_SECONDS
+        return ticket
+
+    async def _switch(self, user_id: str, ticket: str, status: int, seconds: float = 10) -> None:
+        body = {"ilink_user_id": user_id, "typing_ticket": ticket, "status": status}
+        await self._api.post("sendtyping", body, Reply, seconds)
+
+    def _give_up(self, user_id: str, error: SendError) -> None:
+        self._tickets.pop(user_id, None)
+        log.info("wechat typing sign failed", cause=str(error))
