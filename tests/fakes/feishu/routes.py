@@ -1,0 +1,98 @@
+"""The HTTP front: routes, authentication, rate limits and injected faults."""
+
+import secrets
+from time import monotonic
+
+from aiohttp import web
+
+from tests.fakes.feishu.cards import Cards
+from tests.fakes.feishu.messages import Messages
+from tests.fakes.feishu.wire import MB, Refusal, need
+
+INJECTED = "injected"
+_IM, _CARDS = "/open-apis/im/v1/messages", "/open-apis/cardkit/v1/cards"
+_LOGINS = {"token": ("app_id", "app_secret", 10014), "endpoint": ("AppID", "AppSecret", 1000040345)}
+
+
+class Routes:
+    def __init__(self, tenant, link):
+        self._tenant = tenant
+        cards = Cards(tenant)
+        messages = Messages(tenant, cards)
+        self.application = web.Application(client_max_size=64 * MB)
+        self.application.router.add_get("/ws/v2", link.serve)
+        for op, method, path, handler in (
+            ("token", "POST", "/open-apis/auth/v3/tenant_access_token/internal", self._token),
+            ("endpoint", "POST", "/callback/ws/endpoint", link.endpoint),
+            ("bot_info", "GET", "/open-apis/bot/v3/info", self._bot_info),
+            ("send", "POST", _IM, messages.send),
+            ("send", "POST", _IM + "/{message}/reply", messages.send),
+            ("get", "GET", _IM + "/{message}", messages.get),
+            ("patch", "PATCH", _IM + "/{message}", messages.change),
+            ("edit", "PUT", _IM + "/{message}", messages.change),
+            ("recall", "DELETE", _IM + "/{message}", messages.change),
+            ("react", "POST", _IM + "/{message}/reactions", messages.react),
+            ("unreact", "DELETE", _IM + "/{message}/reactions/{reaction}", messages.react),
+            ("download", "GET", _IM + "/{message}/resources/{key}", messages.download),
+            ("upload", "POST", "/open-apis/im/v1/{kind:image|file}s", messages.upload),
+            ("card_create", "POST", _CARDS, cards.create),
+            ("card_update", "PUT", _CARDS + "/{card}", cards.change),
+            ("card_settings", "PATCH", _CARDS + "/{card}/settings", cards.change),
+            ("card_content", "PUT", _CARDS + "/{card}/elements/{element}/content", cards.change),
+            ("unknown", "*", "/{rest:.*}", None),  # Refused before a handler is needed.
+        ):
+            self.application.router.add_route(method, path, self._guarded(op, handler))
+
+    def _guarded(self, op, handler):
+        async def serve(request):
+            self._tenant.calls[op] += 1
+            try:
+                return await self._answer(op, handler, request)
+            except Refusal as error:
+                refusal = error
+            except (LookupError, ValueError, TypeError, AttributeError) as error:  # A request of the wrong shape.
+                refusal = Refusal(10002 if "card" in op else 230001, repr(error))
+            if refusal.msg != INJECTED:
+                self._tenant.rejections.append((op, refusal.code, refusal.msg))
+            answer = {"code": refusal.code, "msg": refusal.msg}
+            return web.json_response(answer, status=refusal.status, headers=refusal.headers)
+
+        return serve
+
+    async def _answer(self, op, handler, request):
+        is_json = request.content_type == "application/json" or op == "token"  # lark-oapi sends no type there.
+        body = await request.json() if is_json and request.can_read_body else {}
+        app = self._by_secret(op, body) if op in _LOGINS else self._by_token(op, request)
+        is_faulty = bool(app.faults[op])
+        if is_faulty and (refusal := app.faults[op].pop(0)):
+            raise refusal
+        result = await handler(app, request, body)
+        if is_faulty and request.transport:
+            request.transport.abort()
+        return result if isinstance(result, web.Response) else web.json_response({"code": 0, "msg": "ok"} | result)
+
+    def _by_secret(self, op, body):
+        id_field, secret_field, code = _LOGINS[op]
+        app = self._tenant.apps.get(body.get(id_field))
+        need(app and app.secret == body.get(secret_field), code, "bad secret", 200)
+        return app
+
+    def _by_token(self, op, request):
+        need(op != "unknown", 404, f"not simulated: {request.method} {request.path}", 404)
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        need(scheme == "Bearer" and token, 99991661, "missing access token")
+        app = next((app for app in self._tenant.apps.values() if app.tokens.get(token, 0) > monotonic()), None)
+        need(app, 99991663, "invalid access token")
+        self._tenant.throttle(app.app_id + op, self._tenant.limits.api_qps, 1, 99991400)
+        self._tenant.throttle(app.app_id + op, self._tenant.limits.api_qpm, 60, 99991400)
+        return app
+
+    async def _token(self, app, _request, _body):
+        ttl, now = self._tenant.limits.token_ttl, monotonic()
+        if max(app.tokens.values(), default=0) - now < ttl / 4:
+            app.tokens["t-" + secrets.token_hex(16)] = now + ttl
+        token, end = list(app.tokens.items())[-1]
+        return {"tenant_access_token": token, "expire": round(end - now)}
+
+    async def _bot_info(self, app, _request, _body):
+        return {"bot": {"activate_status": 2, "app_name": "Bot", "open_id": app.bot_open_id}}
