@@ -1,0 +1,116 @@
+"""A change set being worked out on copies of the files. Nothing here writes."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from memory.document import Document, Item
+from memory.entry import Entry, comparable
+from memory.errors import MemoryRefused
+from memory.files import read_text, topic_files
+from memory.patch import Patch, Step, digest
+from memory.scope import Scope
+
+
+class DraftFile:
+    def __init__(self, path: Path, scope: Scope, topic: str) -> None:
+        self.path, self.scope, self.topic = path, scope, topic
+        self.before = read_text(path)
+        self.steps: list[Step] = []
+        self._load(self.before)
+
+    @property
+    def after(self) -> str | None:
+        return None if self._only_if_filled and self.document.is_bare else self.document.text
+
+    def find(self, entry: Entry) -> Item | None:
+        return next((item for item in self.document.items if item.entry == entry), None)
+
+    def twins(self, text: str) -> list[Item]:
+        form = comparable(text)
+        return [item for item in self.document.items if comparable(item.entry.text) == form]
+
+    def add(self, spelling: str, below: str | None = None) -> None:
+        lines = self.document.prose_and_entries().items() if below else ()
+        self.document.insert(spelling, next((number for number, line in lines if digest(line) == below), None))
+        self.steps.append(Step(None, spelling))
+
+    def remove(self, item: Item) -> None:
+        above = [line for number, line in self.document.prose_and_entries().items() if number < item.start]
+        self.document.remove(item)
+        self.steps.append(Step(item.spelling, None, digest(above[-1]) if above else None))
+        self._only_if_filled |= bool(self.topic)
+
+    def replace(self, item: Item, spelling: str) -> None:
+        self.document.replace(item, spelling)
+        self.steps.append(Step(item.spelling, spelling))
+
+    def replay(self, patch: Patch) -> bool:
+        """Bring the file to where the patch leads. False if it was edited meanwhile, and had to be merged."""
+        found = digest(self.before)
+        if found == patch.before:
+            self._load(patch.applied_to(self.before))
+            self.steps.extend(patch.steps)
+        elif found != patch.after:
+            self._only_if_filled |= patch.after is None
+            for step in patch.steps:
+                self._merge(step)
+            return False
+        return True
+
+    def _merge(self, step: Step) -> None:
+        """Take what is left of a step. An entry that was changed by hand is no longer the step's, and stays."""
+        old = self.find(Entry.parse(self.scope, self.topic, step.old)) if step.old else None
+        twins = self.twins(Entry.parse(self.scope, self.topic, step.new).text) if step.new else []
+        new = step.new if all(twin is old for twin in twins) else None
+        if old and new:
+            self.replace(old, new)
+        elif old:
+            self.remove(old)
+        elif new:
+            self.add(new, step.below)
+
+    def _load(self, text: str | None) -> None:
+        self.document = Document(self.scope, self.topic, text)
+        self._only_if_filled = text is None
+
+
+class Draft:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._files: dict[tuple[Scope, str], DraftFile] = {}
+
+    def file(self, scope: Scope, topic: str) -> DraftFile:
+        if (scope, topic) not in self._files:
+            self._files[scope, topic] = DraftFile(self._root / scope.file(topic), scope, topic)
+        return self._files[scope, topic]
+
+    def topics(self, scope: Scope) -> list[str]:
+        """As they will be once the draft is written."""
+        drafted = {file.topic: file for file in self._files.values() if file.scope == scope and file.topic}
+        names = {*topic_files(self._root / scope.folder), *drafted}
+        return sorted(name for name in names if name not in drafted or drafted[name].after is not None)
+
+    def index(self, file: DraftFile) -> None:
+        """Bring a topic's line in MEMORY.md up to date."""
+        if not file.topic:
+            return
+        try:
+            main = self.file(file.scope, "")
+        except MemoryRefused:
+            return  # The index is only a convenience, and each view names a file that cannot be read.
+        main.document.index(file.topic, None if file.after is None else len(file.document.items))
+
+    def replay(self, patches: Sequence[Patch]) -> None:
+        files = [self.file(Scope.parse(patch.scope), patch.topic) for patch in patches]
+        exact = [file.replay(patch) for file, patch in zip(files, patches, strict=True)]
+        if not all(exact):
+            for file in files:
+                self.index(file)
+
+    def changed(self) -> Iterator[DraftFile]:
+        """Files that gain an entry come first, so that a moved entry is never in neither place."""
+        files = sorted(self._files.values(), key=lambda file: not any(step.new for step in file.steps))
+        return (file for file in files if file.after != file.before)
+
+    def patches(self) -> tuple[Patch, ...]:
+        return tuple(Patch.between(f.scope.key, f.topic, f.before, f.after, f.steps) for f in self.changed())

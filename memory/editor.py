@@ -1,0 +1,110 @@
+"""What each edit means, and what is refused: secrets first, then limits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from memory.document import Item
+from memory.draft import Draft, DraftFile
+from memory.edits import Add, Edit, Remove, Replace
+from memory.entry import Entry, one_line
+from memory.errors import MemoryRefused
+from memory.scope import Scope, new_topic, topic_form
+from memory.secrets import find_secret
+
+# In code points, as `wc -m` counts.
+ENTRY_LIMIT = 300
+MAIN_FILE_LIMIT = 4_000
+TOPIC_FILE_LIMIT = 16_000
+TOPICS_LIMIT = 40
+
+
+class Editor:
+    def __init__(self, draft: Draft, source: str, today: date, secrets: Sequence[str]) -> None:
+        self._draft, self._source, self._today, self._secrets = draft, source, today, secrets
+        self._worded: dict[DraftFile, None] = {}
+
+    def make(self, edits: Sequence[Edit]) -> None:
+        for edit in edits:
+            match edit:
+                case Add():
+                    self._add(edit)
+                case Remove():
+                    file, item = self._locate(edit.entry)
+                    file.remove(item)
+                case Replace():
+                    self._replace(edit)
+        for file in self._draft.changed():
+            self._draft.index(file)
+        for file in self._worded:
+            self._check_room(file)
+
+    def _add(self, edit: Add) -> None:
+        self._refuse_secret(edit.topic)
+        text = self._checked(edit.text)
+        file = self._draft.file(edit.scope, self._topic(edit.scope, edit.topic))
+        entry = Entry(file.scope, file.topic, text, self._source, self._today, edit.expires)
+        twins = file.twins(text)
+        if not twins:
+            file.add(entry.spell())
+            self._worded[file] = None
+        elif not any(twin.entry.is_live(self._today) for twin in twins):
+            file.replace(twins[0], replace(entry, extra=twins[0].entry.extra).spell())
+
+    def _replace(self, edit: Replace) -> None:
+        old = new = edit.entry
+        reworded = one_line(edit.text) != old.text
+        if reworded:
+            expires = None if old.is_expired(self._today) else old.expires
+            new = replace(old, text=self._checked(edit.text), source=self._source, added=self._today, expires=expires)
+        if edit.expires != "keep":
+            new = replace(new, expires=edit.expires)
+        if edit.disabled != "keep":
+            new = replace(new, disabled=edit.disabled)
+        file, item = self._locate(old)
+        if reworded and any(twin is not item and twin.entry.is_live(self._today) for twin in file.twins(new.text)):
+            file.remove(item)
+        elif new != old:
+            file.replace(item, replace(new, source=new.source or self._source).spell())
+            if reworded:
+                self._worded[file] = None
+
+    def _locate(self, entry: Entry) -> tuple[DraftFile, Item]:
+        if not entry.topic or entry.topic in self._draft.topics(entry.scope):
+            file = self._draft.file(entry.scope, entry.topic)
+            if item := file.find(entry):
+                return file, item
+        raise MemoryRefused("changed")
+
+    def _topic(self, scope: Scope, name: str) -> str:
+        """A file that a person named, such as `Travel plans.md`, is used under that name."""
+        form = topic_form(name)
+        if not form:
+            return ""
+        topics = self._draft.topics(scope)
+        if name in topics:
+            return name
+        return next((topic for topic in topics if topic_form(topic) == form), None) or new_topic(name)
+
+    def _checked(self, text: str) -> str:
+        text = one_line(text)
+        if not text:
+            raise MemoryRefused("empty")
+        self._refuse_secret(text)
+        if len(text) > ENTRY_LIMIT:
+            raise MemoryRefused("too_long", length=len(text), limit=ENTRY_LIMIT)
+        return text
+
+    def _refuse_secret(self, text: str) -> None:
+        # Anything longer is refused for its length, so a huge paste need not be scanned.
+        if kind := find_secret(text[:MAIN_FILE_LIMIT], self._secrets):
+            raise MemoryRefused("secret", kind=kind)
+
+    def _check_room(self, file: DraftFile) -> None:
+        """Only new wording needs room: a full file can still shrink, have an entry disabled, or gain an index line."""
+        if file.topic and file.before is None and len(self._draft.topics(file.scope)) > TOPICS_LIMIT:
+            raise MemoryRefused("too_many_topics", scope=file.scope.key, limit=TOPICS_LIMIT)
+        limit = TOPIC_FILE_LIMIT if file.topic else MAIN_FILE_LIMIT
+        if len(file.after or "") > max(limit, len(file.before or "")):
+            reason = "topic_full" if file.topic else "full"
+            raise MemoryRefused(reason, scope=file.scope.key, topic=file.topic, limit=limit)

@@ -1,0 +1,97 @@
+"""Recognise keys and passwords, by their shape or by the words around them.
+
+`\\b` is of no use here: it counts Chinese characters as letters, and Chinese puts no space before a key.
+Every repeat is bounded or starts at a word's edge, so the time taken grows only with the text's length.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+MASK = "[secret]"
+
+_EDGE = r"(?<![A-Za-z0-9])"
+_KEY_SHAPES = (
+    r"sk-(?:(?=[\w-]{0,80}[0-9A-Z])[\w-]{8,}|\w{16,})",  # OpenAI, Anthropic, DeepSeek, Kimi, Qwen, SiliconFlow
+    r"gh[pousr]_\w{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}",
+    r"A[KS]IA[0-9A-Z]{12,}",  # AWS
+    r"(?:xox[a-z]|xapp)-[\w-]{8,}",  # Slack
+    r"AIza[\w-]{16,}",  # Google
+    r"[sr]k_(?:live|test)_\w{8,}|whsec_\w{16,}",  # Stripe
+    r"(?:hf_|gsk_|xai-)[A-Za-z0-9]{16,}",  # Hugging Face, Groq, xAI
+    r"(?:LTAI|AKID|AKLT|AKTP|JDC_)[A-Za-z0-9]{12,}",  # Alibaba, Tencent, Volcengine and JD clouds
+    r"(?:bce-v3/)?ALTAK[\w/-]{12,}",  # Baidu
+    r"[0-9a-f]{32}\.[A-Za-z0-9]{16,}",  # Zhipu
+    r"(?:ms|ark)-[0-9a-f]{8}-[0-9a-f-]{27,}",  # ModelScope, Volcengine Ark
+)
+# Unlabelled, as a Feishu app secret is. Inside a URL such a run is more often a document's id.
+_RANDOM = r"(?<![\w/=+%.#-])(?=[^\W_]{32})(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d[A-Za-z]+\d)\w+"
+
+_PASSWORD = rf"(?:密[码碼]|口令|验证码|{_EDGE}(?:pass(?:word|wd|code|phrase)|pwd|pin(?: ?码| code| number)?)(?![a-z]))"
+_TOKEN = rf"(?:[密秘私][钥鑰]|令牌|授权码|(?:{_EDGE}|(?<=api)|(?<=app)|(?<=access))(?:key|secret|token)(?![a-z]))"
+_IS = (
+    r"""(?: (?:for|of|to|on|at) [^,;\n]{1,40}?(?= is |:))?["'*]{0,2}\s{0,3}"""
+    r"(?:(?:[就还也都]|现在|已经?)?(?:是|为(?!什么|何|了)|(?:[改换设]|[修更]改|[设重]置)[成为]了?)[:：]?"
+    r"|[:：=]|(?:is|was|(?:has been )?(?:changed|set|reset) to|to)(?: now)?(?:(?= )|:))\s{0,3}"
+)
+_CODE = r"(?=[!-~]{0,40}\d)[!-~]{4,}"
+# What follows "the password is" when it is talked about, not told.
+_TALK = (
+    r"(?:[什啥多哪怎不否很太用由在存放写]|[一几]个|必[须需]|保密|错|对的"
+    r"|(?:a|an|the|not|in|on|at|too|very|my|your|stored|saved|kept|managed|written|required|needed|wrong|incorrect"
+    r"|invalid|expired|changed|set|reset|weak|strong|long|short|missing|empty|none|null)(?![!-+/-~]|[-,.]\w))"
+)
+_WORDINGS = (
+    rf"{_PASSWORD}{_IS}(?<!to )(?!{_TALK})(?P<secret>[^\s，。；？?][^\n，。；]{{2,79}})",
+    rf"{_PASSWORD}(?:{_IS}| ?)(?![\d-]{{1,2}}(?![!-~])|1password)(?P<secret>(?=[a-z0-9]){_CODE})",
+    rf"(?<![!-~])(?P<secret>{_CODE}) ?(?:(?:作为|当作|[当做作是])[^\s，。；]{{0,8}}?|(?:is|as) (?:my|the|our) )"
+    rf"{_PASSWORD}(?! ?manager|管理)",
+    r"://[^\s/:@]{0,64}:(?P<secret>[^\s/@]{1,128})@",
+)
+_LABELLED = rf"""(?:{_TOKEN}(?:{_IS}| ?)|{_EDGE}bearer )["'`“「]?(?P<secret>(?=[\w+/=.:@-]{{0,80}}\d)""" + (
+    r"(?:(?=[\d-]{0,40}[a-z])|(?=\d{12}))(?!https?:)[\w+][\w+/=.:@~-]{7,})"
+)
+
+
+def find_secret(text: str, known: Iterable[str] = ()) -> str | None:
+    """The kind of secret in the text, if any. `known` are the settings' own."""
+    plain = unicodedata.normalize("NFKC", text)
+    if any(secret in text or secret in plain for secret in _telling(known)):
+        return "setting"
+    return next((kind for kind, pattern in _patterns() if pattern.search(plain)), None)
+
+
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    """The text with each secret blanked, for logs and errors."""
+    for secret in _telling(known):
+        text = text.replace(secret, MASK)
+    for _, pattern in _patterns():
+        text = pattern.sub(_blank, text)
+    return text
+
+
+def _blank(match: re.Match[str]) -> str:
+    start, end = match.span("secret")
+    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+
+
+def _telling(known: Iterable[str]) -> list[str]:
+    """Longest first, and without the short words, such as `none` and `ollama`, that stand in for a key."""
+    secrets = (secret for secret in known if len(secret) >= (8 if secret.isalpha() else 6))
+    return sorted(secrets, key=len, reverse=True)
+
+
+@cache
+def _patterns() -> tuple[tuple[str, re.Pattern[str]], ...]:
+    shapes = (
+        ("private_key", r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{0,50}-----|\Z)"),
+        ("token", r"(?<![\w-])eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*"),
+        ("api_key", rf"{_EDGE}(?:{'|'.join(_KEY_SHAPES)})"),
+        ("token", _RANDOM),
+    )
+    wordings = (*(("password", wording) for wording in _WORDINGS), ("token", _LABELLED))
+    return (
+        *((kind, re.compile(f"(?P<secret>{shape})", re.ASCII)) for kind, shape in shapes),
+        *((kind, re.compile(wording, re.ASCII | re.IGNORECASE)) for kind, wording in wordings),
+    )

@@ -1,0 +1,159 @@
+"""The one way to read and change memory. Synchronous, and safe across threads and processes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from memory.changes import Author, ChangeSet
+from memory.draft import Draft
+from memory.editor import Editor
+from memory.edits import Edit
+from memory.errors import MemoryRefused
+from memory.files import make_folder, read_text, write_text
+from memory.journal import Journal
+from memory.pages import PageCache
+from memory.patch import digest
+from memory.records import Record, Records
+from memory.scope import Scope
+from memory.view import View
+
+KEPT = timedelta(days=30)
+_LOCK_WAIT_SECONDS = 30
+
+
+class MemoryStore:
+    def __init__(self, root: Path, now: Callable[[], datetime], secrets: Callable[[], Iterable[str]]) -> None:
+        """`now` is in the user's zone, whose date entries carry. `secrets` are the settings' own."""
+        self._root, self._now, self._secrets = root, now, secrets
+        self._pages = PageCache(root)
+        self._changes = root / ".changes"
+        self._records = Records(self._changes)
+        self._journal = Journal(root / "journal.jsonl")
+        self._pruned_on: date | None = None
+
+    def view(self, scopes: Sequence[Scope]) -> View:
+        """Takes no lock, and costs one `stat` for each file that has not changed."""
+        today = self._now().date()
+        return View([self._pages.read(scope, today) for scope in dict.fromkeys(scopes)], self._secrets)
+
+    def preview(self, edits: Sequence[Edit], author: Author) -> ChangeSet:
+        """What `apply` would write or refuse now. Call it before storing a proposal, so that none holds a secret."""
+        with self._locked():
+            return self._record("", self._edited(edits, author), author).change_set()
+
+    def apply(self, change_id: str, edits: Sequence[Edit], author: Author) -> ChangeSet:
+        """Make all the edits or none. A repeated id does nothing, and gives the first result."""
+        with self._locked():
+            record = self._records.get(change_id)
+            if record is None:
+                record = self._record(change_id, self._edited(edits, author), author)
+                self._commit(record)
+            return record.change_set()
+
+    def undo(self, change_id: str, author: Author, scopes: Sequence[Scope]) -> ChangeSet:
+        """Take back the person's latest change within those scopes that is not yet undone.
+
+        The result is empty if hand edits have left nothing of that change; it counts as undone all the same.
+        """
+        with self._locked():
+            record = self._records.get(change_id)
+            if record is None:
+                latest = self._latest(author.person, {scope.key for scope in scopes})
+                draft = Draft(self._root)
+                draft.replay([patch.inverse() for patch in latest.files])
+                record = self._record(change_id, draft, author, undoes=latest.id)
+                self._commit(record)
+            return record.change_set()
+
+    def recorded(self, change_id: str) -> ChangeSet | None:
+        with self._locked():
+            record = self._records.get(change_id)
+            return record.change_set() if record else None
+
+    def recover(self) -> None:
+        """Finish a set that a crash cut short, as each holder of the lock does first."""
+        with self._locked():
+            pass
+
+    def _edited(self, edits: Sequence[Edit], author: Author) -> Draft:
+        draft = Draft(self._root)
+        Editor(draft, author.by, self._now().date(), list(self._secrets())).make(edits)
+        return draft
+
+    def _latest(self, person: str, scopes: set[str]) -> Record:
+        history, oldest = self._records.history(), _milliseconds(self._now() - KEPT)
+        undone = {record.undoes for record in history}
+        for record in history:
+            stands = record.undoes is None and record.id not in undone and record.at >= oldest
+            if stands and record.person == person and record.files and {p.scope for p in record.files} <= scopes:
+                return record
+        raise MemoryRefused("nothing_to_undo", days=KEPT.days)
+
+    def _record(self, change_id: str, draft: Draft, author: Author, undoes: str | None = None) -> Record:
+        return Record(
+            id=change_id,
+            number=self._records.next_number(),
+            at=_milliseconds(self._now()),
+            person=author.person,
+            by=author.by,
+            undoes=undoes,
+            journal_size=self._journal.size(),
+            files=draft.patches(),
+        )
+
+    def _commit(self, record: Record) -> None:
+        self._records.begin(record)
+        try:
+            self._finish(record)
+        except OSError as error:
+            if not self._is_untouched(record):
+                raise MemoryRefused("unfinished", **self._trouble(error)) from error
+            # The person is told that it failed, so it must not happen later.
+            self._records.abandon()
+            raise
+
+    def _finish(self, record: Record) -> None:
+        """Safe to repeat from any point."""
+        draft = Draft(self._root)
+        draft.replay(record.files)
+        for file in draft.changed():
+            write_text(file.path, file.after)
+        self._journal.write(record, list(self._secrets()))
+        self._records.finish(record)
+
+    def _is_untouched(self, record: Record) -> bool:
+        return all(
+            digest(read_text(self._root / Scope.parse(patch.scope).file(patch.topic))) == patch.before
+            for patch in record.files
+        )
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            make_folder(self._changes)
+            # Each holder opens the lock file for itself, so threads exclude each other as processes do.
+            with FileLock(self._changes / "lock", timeout=_LOCK_WAIT_SECONDS, mode=0o600, poll_interval=0.01):
+                if pending := self._records.pending():
+                    self._finish(pending)
+                self._prune_daily()
+                yield
+        except Timeout:
+            raise MemoryRefused("busy") from None
+        except OSError as error:
+            raise MemoryRefused("unwritable", **self._trouble(error)) from error
+
+    def _prune_daily(self) -> None:
+        now = self._now()
+        if self._pruned_on != now.date():
+            self._records.drop_older_than(_milliseconds(now - KEPT))
+            self._pruned_on = now.date()
+
+    def _trouble(self, error: OSError) -> dict[str, object]:
+        return {"file": str(error.filename or self._root), "cause": error.strerror}
+
+
+def _milliseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)
