@@ -1,0 +1,1 @@
+"""The Chat Completions protocol, as OpenAI and the providers that follow it speak it."""

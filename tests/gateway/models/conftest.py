@@ -1,0 +1,29 @@
+import pytest
+
+from gateway.models.providers import Providers
+from gateway.models.retry import Patience
+from tests.fakes.model import FakeModel
+from tests.gateway.models.helpers import KEY, settings_for
+
+
+@pytest.fixture
+async def fake():
+    async with FakeModel(key=KEY) as fake:
+        yield fake
+
+
+@pytest.fixture
+def patience():
+    return Patience(first_wait=0.001)
+
+
+@pytest.fixture
+async def providers(patience):
+    providers = Providers(patience)
+    yield providers
+    await providers.close()
+
+
+@pytest.fixture
+async def model(providers, fake):
+    return await providers.model(settings_for(fake.url), "mine/one")
