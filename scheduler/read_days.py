@@ -1,0 +1,152 @@
+"""Reads a date, or the days on which something repeats. A reader that finds nothing returns None."""
+
+import re
+from datetime import date, timedelta
+
+from scheduler.cursor import NUMBER, WORD_END, Cursor, number
+from scheduler.days import DAILY, DAY_NAMES, WEEKDAYS, WEEKENDS, Days, Monthly, Weekly, Yearly
+from scheduler.errors import ScheduleRefused
+from scheduler.workdays import Workdays
+
+_EVERY = "(?:every|each|每 [个逢]?)"
+_WEEK = "(?:周|星期|礼拜)"
+_AND = "(?:, and|[,、/&+和与及]|and)"
+_THROUGH = "(?:[-~到至]|to|through)"
+_ORDINAL = rf"(?:(?:st|nd|rd|th){WORD_END})?"
+
+_ENGLISH_DAY = (
+    rf"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)"
+    rf"s?{WORD_END}"
+)
+# The look-aheads leave the hour alone in 每周一三点 and 每周一 3:00.
+_CHINESE_DAY = r"(?:[一二三四五六日天]|[1-7](?![0-9]|\.[0-9]| [ap]\.?m))(?! [点时]| : [0-9]{2}(?!:))"
+WEEKDAY = f"(?:{_ENGLISH_DAY}|{_WEEK} {_CHINESE_DAY})"
+_WEEKDAY_NUMBERS = {"天": 6} | {
+    name: day for names in (DAY_NAMES, "一二三四五六日", "1234567") for day, name in enumerate(names)
+}
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    "(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    rf"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?){WORD_END}\.?"
+)
+_DAY = r"(?P<day>[0-9]{1,2})(?![0-9]|:[0-9])"
+_MONTH_DAYS = (
+    rf"(?P<month>[0-9]{{1,2}})-{_DAY}(?!-)",
+    rf"(?P<month>{NUMBER}) 月 (?P<day>{NUMBER})(?! [点:]) [日号]?",
+    rf"{_MONTH} {_DAY}{_ORDINAL}",
+    rf"{_DAY}{_ORDINAL} (?:of)? {_MONTH}",
+)
+_DATES = (
+    rf"(?P<year>[0-9]{{4,}}) [-/.] (?P<month>[0-9]{{1,2}}) [-/.] {_DAY}",
+    rf"(?P<year>[0-9]{{4,}}) 年 {_MONTH_DAYS[1]}",
+    *(rf"{month_day}(?:,? (?P<year>[0-9]{{4}})(?![0-9]))?" for month_day in _MONTH_DAYS),
+)
+# What follows a look-ahead, as the 晚 of 今晚, is left for the clock.
+_DAYS_FROM_TODAY = {
+    "yesterday|昨天": -1,
+    f"today{WORD_END}|(?=tonight)|this(?= (?:morning|afternoon|evening))|今[天日]|今(?=[早晚])": 0,
+    f"tomorrow{WORD_END}|明[天日]|明(?=[早晚])": 1,
+    "(?:the)? day after tomorrow|后天": 2,
+    "大后天": 3,
+}
+_LEAP_YEAR = 2000
+
+
+def read_days(cursor: Cursor, workdays: Workdays) -> Days | None:
+    """`daily`, `weekly mon,thu`, `每个工作日`, `每月最后一天`."""
+    named: dict[str, Days] = {
+        f"(?:daily|{_EVERY} day){WORD_END}|每 [天日]|天天": DAILY,
+        f"{_EVERY}(?= (?:[早晚]|morning|afternoon|evening|night))": DAILY,
+        f"(?:{_EVERY}|on)? (?:weekdays?{WORD_END})": WEEKDAYS,
+        f"(?:on)? weekends{WORD_END}|{_EVERY} (?:weekend{WORD_END}|周末)": WEEKENDS,
+        f"(?:{_EVERY}|on)? (?:work(?:ing)? days?{WORD_END}|(?:法定)?工作日)(?: 每天)?": workdays,
+    }
+    for pattern, days in named.items():
+        if cursor.take(pattern):
+            return days
+    if cursor.take(f"{_EVERY}(?= {WEEKDAY})|(?:weekly|{_EVERY} (?:week{WORD_END}|{_WEEK})) (?:on|的)?"):
+        return Weekly(_read_weekdays(cursor))
+    if cursor.take(f"(?:monthly|{_EVERY} (?:month{WORD_END}|月)) (?:on|的)? (?:the)?"):
+        return _read_monthly(cursor)
+    if cursor.take(f"(?:yearly|annually|{_EVERY} (?:year{WORD_END}|年)) (?:on|的)?"):
+        match = _take_date(cursor, _MONTH_DAYS)
+        if not match:
+            raise ScheduleRefused("needs_date")
+        day = _date(match, _LEAP_YEAR)
+        return Yearly(day.month, day.day)
+    return None
+
+
+def _read_weekdays(cursor: Cursor) -> frozenset[int]:
+    """`mon,thu`, `mon-fri`, `周一三五`, `周五到周一`."""
+    first = cursor.take(f"(?P<day>{WEEKDAY})")
+    if not first:
+        raise ScheduleRefused("needs_weekday")
+    weekdays = [_weekday(first["day"])]
+    # Only a Chinese list may shorten its later days to 三 or 3.
+    later = _ENGLISH_DAY if first["day"].isascii() else f"{_WEEK}? {_CHINESE_DAY}"
+    while match := cursor.take(f"(?:(?P<through>{_THROUGH})|{_AND})? (?P<day>{later})"):
+        if match[0] == "二" and cursor.rest.startswith("十"):  # 周一二十点: Monday at 20, or two days at 10?
+            raise ScheduleRefused("unclear_number", number="二十")
+        start, day = weekdays[-1], _weekday(match["day"])
+        weekdays += [(start + step) % 7 for step in range((day - start) % 7 + 1)] if match["through"] else [day]
+    return frozenset(weekdays)
+
+
+def _weekday(name: str) -> int:
+    return _WEEKDAY_NUMBERS[name[:3] if name[:3] in DAY_NAMES else name[-1]]
+
+
+def read_date(cursor: Cursor, today: date) -> date | None:
+    """`2027-01-04`, `tomorrow`, `3月14日`, `下周五`. Without a year or a week, the next such day, today included."""
+    for pattern, ahead in _DAYS_FROM_TODAY.items():
+        if cursor.take(pattern):
+            return today + timedelta(days=ahead)
+    if match := _take_date(cursor, _DATES):
+        if match["year"]:
+            return _date(match, int(match["year"]))
+        day = _date(match, _LEAP_YEAR)
+        return _date(match, today.year + ((day.month, day.day) < (today.month, today.day)))
+    return _read_day_of_week(cursor, today)
+
+
+def _read_day_of_week(cursor: Cursor, today: date) -> date | None:
+    if cursor.peek(f"next {WEEKDAY}"):  # English speakers disagree on which week that is.
+        raise ScheduleRefused("unclear_date")
+    if cursor.peek(f"周末|weekend{WORD_END}"):
+        raise ScheduleRefused("once_or_repeat")
+    week = cursor.take(f"(?:(?P<calendar>[这本]|下{{1,2}})个?|this)?(?= {WEEKDAY})")
+    if not week:
+        return None
+    plural = cursor.peek("[a-z]+days")
+    weekday, *others = _read_weekdays(cursor)
+    if others or plural:
+        raise ScheduleRefused("once_or_repeat")
+    ahead = weekday - today.weekday()
+    return today + timedelta(days=ahead + 7 * week["calendar"].count("下") if week["calendar"] else ahead % 7)
+
+
+def _read_monthly(cursor: Cursor) -> Monthly:
+    if cursor.take(f"last(?: day)?{WORD_END}|最后 [一1] [天日]|月?[底末]"):
+        return Monthly(None)
+    match = cursor.take(rf"(?:day)? ({NUMBER})(?!:[0-9]| [点时个]| [ap]\.?m{WORD_END}){_ORDINAL} [日号]?")
+    if not match or not 1 <= number(match[1]) <= 31:
+        raise ScheduleRefused("needs_day_of_month")
+    if cursor.peek(rf"(?:{_AND}|{_THROUGH}) {NUMBER}(?! [点时:]| [ap]\.?m)"):
+        raise ScheduleRefused("several_times")
+    return Monthly(number(match[1]))
+
+
+def _take_date(cursor: Cursor, patterns: tuple[str, ...]) -> re.Match[str] | None:
+    if cursor.peek("[0-9]{1,2}(?:/[0-9]|[-.][0-9]++[-.][0-9])"):  # 03/04 is March to some and April to others.
+        raise ScheduleRefused("unclear_date")
+    return next(filter(None, map(cursor.take, patterns)), None)
+
+
+def _date(match: re.Match[str], year: int) -> date:
+    month = match["month"]
+    try:
+        return date(year, _MONTHS.index(month[:3]) + 1 if month[:3] in _MONTHS else number(month), number(match["day"]))
+    except (ValueError, OverflowError):
+        raise ScheduleRefused("bad_date", date=match[0].strip()) from None

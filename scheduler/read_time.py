@@ -1,0 +1,126 @@
+"""Reads times of day and lengths of time. A reader that finds nothing returns None and takes nothing."""
+
+import re
+from datetime import time, timedelta
+
+from scheduler.cursor import NUMBER, WORD_END, Cursor, number
+from scheduler.errors import ScheduleRefused
+
+MAX_YEARS = 30
+MAX_AHEAD = timedelta(days=366 * MAX_YEARS)
+
+# The hours that each part of the day can mean. 24 is the midnight that ends the day.
+_PARTS_OF_DAY = {
+    r"a\.?m\.?": range(12),
+    r"p\.?m\.?": range(12, 24),
+    "凌晨": range(7),
+    "早上|早晨|清晨|上午|早|morning": range(1, 12),
+    "中午": range(11, 15),
+    "下午|afternoon": range(12, 20),
+    "晚上|傍晚|夜里|晚|evening|(?:to)?night": range(16, 25),
+}
+_PART_OF_DAY = "|".join(_PARTS_OF_DAY)
+_AM_PM = rf"[ap]\.?m\.?{WORD_END}"
+_MEASURE_WORD = "[个片粒颗杯次号楼件份张块元组公毫秒]|分钟"  # In 8点10个俯卧撑 the 10 is no minute.
+_CLOCKS = (
+    r"(?P<hour>[0-9]++) : (?P<minute>[0-9]++)(?::(?P<second>[0-9]++))?",
+    rf"(?P<hour>{NUMBER}) [点时] (?P<minute>{NUMBER}) 分(?!钟)(?: (?P<second>{NUMBER}) 秒)?",
+    rf"(?P<hour>{NUMBER}) [点时] (?P<minute>半|[一三13]刻)",
+    rf"(?P<hour>{NUMBER}) [点时](?=[0-9]{{2}}|[零〇十]|[二三四五]十)(?P<minute>{NUMBER})(?! (?:{_MEASURE_WORD}))",
+    rf"(?P<hour>{NUMBER}) [点时]钟?(?:整(?![理顿合改]))?",
+    rf"(?P<hour>[0-9]++)(?:\.(?P<minute>[0-9]{{2}}))?(?= {_AM_PM})",
+    rf"(?P<hour>[0-9]++) o['’]?clock{WORD_END}",
+    rf"(?P<hour>noon|midnight){WORD_END}",
+)
+_NAMED_HOURS = {"noon": 12, "midnight": 24}
+_NAMED_MINUTES = {"半": 30, "一刻": 15, "1刻": 15, "三刻": 45, "3刻": 45}
+LOOKS_LIKE_CLOCK = rf"(?:(?:{_PART_OF_DAY}) )?(?:[0-9]++ (?::[0-9]++|{_AM_PM})|{NUMBER} 点半?)"
+
+_UNITS = {
+    "weeks?|wks?|w|周|星期|礼拜": 7 * 86400,
+    "days?|d|天|日": 86400,
+    "hours?|hrs?|h|小时|钟头": 3600,
+    "刻钟": 900,
+    "minutes?|mins?|m|分钟|分": 60,
+    "seconds?|secs?|s|秒钟|秒": 1,
+}
+_UNIT = rf"(?P<unit>{'|'.join(_UNITS)}){WORD_END}"
+_AMOUNT = rf"[0-9]*+\.[0-9]++|{NUMBER}|半|half(?: an?)?|an?{WORD_END}|one"
+
+
+def read_clock(cursor: Cursor, *, daily: bool = False) -> time | None:
+    """`8:30`, `at 8pm`, `早上八点半`. Midnight at a day's end is clear only if every day is meant."""
+    start = cursor.position
+    cursor.take("[,的]")
+    part = cursor.take(f"(?P<name>{_PART_OF_DAY})")
+    at = cursor.take(f"at{WORD_END}|@")
+    patterns = (*_CLOCKS, r"(?P<hour>[0-9]++)(?!\.[0-9])") if at else _CLOCKS
+    match = next(filter(None, map(cursor.take, patterns)), None)
+    if not match:
+        cursor.position = start
+        return None
+    part = cursor.take(f"(?P<name>{_AM_PM})") or cursor.take(f"in the (?P<name>{_PART_OF_DAY})") or part
+    hour, minute, second = _clock(match, part["name"] if part else None)
+    if hour == 24 and not daily:
+        raise ScheduleRefused("unclear_midnight")
+    return time(hour % 24, minute, second)
+
+
+def _clock(match: re.Match[str], part_of_day: str | None) -> tuple[int, int, int]:
+    fields, typed = match.groupdict(), match[0].strip()
+    minutes, has_colon = fields.get("minute") or "00", ":" in typed
+    hour = _NAMED_HOURS.get(fields["hour"]) or number(fields["hour"])
+    minute = _NAMED_MINUTES.get(minutes) or number(minutes)
+    second = number(fields.get("second") or "0")
+    if hour > 24 or minute > 59 or second > 59 or (has_colon and len(minutes) != 2):
+        raise ScheduleRefused("bad_time", time=typed)
+    if part_of_day:
+        hour = _hour_in(part_of_day, hour)
+    elif 1 <= hour <= 6 and not has_colon and not typed.startswith("0"):
+        # People who say 3点 mostly mean the afternoon; from 7点 on, the 24-hour reading is the usual one.
+        raise ScheduleRefused("unclear_hour", hour=hour, afternoon=hour + 12)
+    return hour, minute, second
+
+
+def _hour_in(part_of_day: str, hour: int) -> int:
+    hours = next(hours for names, hours in _PARTS_OF_DAY.items() if re.fullmatch(names, part_of_day))
+    for reading in {0: (0, 24), 12: (0, 12, 24)}.get(hour, (hour, hour + 12)):
+        if reading in hours:
+            return reading
+    raise ScheduleRefused("wrong_part_of_day", part=part_of_day, hour=hour)
+
+
+def read_duration(cursor: Cursor) -> timedelta | None:
+    """`1h30m`, `20 minutes`, `一个半小时`, to the nearest second."""
+    if cursor.peek(rf"(?:{_AMOUNT}) (?:(?:months?|mos?|years?|yrs?|y){WORD_END}|个 半?月|年|(?<=半)天)"):
+        raise ScheduleRefused("uneven_unit")
+    term = rf"(?P<amount>{_AMOUNT}) 个?(?P<half>半|and a half)? {_UNIT}(?P<half_more>半| and a half)?"
+    seconds, last_unit = 0.0, None
+    while match := cursor.peek(pattern := f"(?:,|and|又)? {term}" if last_unit else term):
+        unit = _unit_seconds(match["unit"])
+        if last_unit and unit >= last_unit:  # As in "in 5m 3d打印": the rest is no longer about time.
+            break
+        cursor.take(pattern)
+        seconds += (_amount(match["amount"]) + (0.5 if match["half"] or match["half_more"] else 0)) * unit
+        last_unit = unit
+    if seconds > MAX_AHEAD.total_seconds():
+        raise ScheduleRefused("too_far", years=MAX_YEARS)
+    return timedelta(seconds=round(seconds)) if last_unit else None
+
+
+def read_unit(cursor: Cursor) -> timedelta | None:
+    """One of a unit, as in `every hour` and `每小时`."""
+    match = cursor.take(f"个? {_UNIT}")
+    return timedelta(seconds=_unit_seconds(match["unit"])) if match else None
+
+
+def _unit_seconds(unit: str) -> int:
+    return next(seconds for names, seconds in _UNITS.items() if re.fullmatch(names, unit))
+
+
+def _amount(text: str) -> float:
+    if text.startswith(("半", "half")):
+        return 0.5
+    if text in ("a", "an", "one"):
+        return 1
+    return float(text) if text.isascii() else number(text)

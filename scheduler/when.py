@@ -1,0 +1,199 @@
+"""The `when` grammar: from what a person or a model types to a `Schedule`."""
+
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta, timezone
+from functools import cache
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+
+from scheduler.cursor import NUMBER, WORD_END, Cursor
+from scheduler.days import DAILY, DAY_NAMES, Days
+from scheduler.errors import ScheduleRefused
+from scheduler.read_days import WEEKDAY, read_date, read_days
+from scheduler.read_time import LOOKS_LIKE_CLOCK, MAX_AHEAD, MAX_YEARS, read_clock, read_duration, read_unit
+from scheduler.schedule import Cron, Every, Once, OnDays, Schedule, instant_of
+from scheduler.workdays import STATUTORY, Workdays
+
+_MIN_INTERVAL = timedelta(minutes=1)
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_QUOTE = "[\"'`“”]"
+_SHOWN_LENGTH = 40
+
+
+def parse(when: str, zone: ZoneInfo, now: datetime, workdays: Workdays = STATUTORY) -> Schedule:
+    """The schedule that `when` names, which has a run after `now`. Raises `ScheduleRefused`."""
+    return _checked(_read_whole(when, zone, now, workdays), now)
+
+
+def load(text: str, zone: ZoneInfo, workdays: Workdays = STATUTORY) -> Schedule:
+    """The schedule whose `text` was stored, even if it is now past."""
+    return _read_whole(text, zone, _EPOCH, workdays)  # No canonical text depends on the present.
+
+
+def split_when(text: str, zone: ZoneInfo, now: datetime) -> tuple[str, str]:
+    """The schedule that `text` starts with, which `parse` accepts, and the words after it, both as typed."""
+    cursor = Cursor(text)
+    _checked(_read(cursor, zone, now, STATUTORY), now)
+    when = cursor.taken
+    if not cursor.rest[:1].isspace():
+        cursor.take("[,:;、。]")
+    if not cursor.rest.strip():
+        raise ScheduleRefused("needs_text")
+    return when, cursor.rest.lstrip()
+
+
+def zone_named(name: str) -> ZoneInfo:
+    """The IANA zone of that name, in any case. Only listed names get as far as the file system."""
+    key = _zone_keys().get(name.strip().lower().replace(" ", "_"))
+    if not key:
+        raise ScheduleRefused("unknown_zone", zone=name[:_SHOWN_LENGTH])
+    return ZoneInfo(key)
+
+
+@cache
+def _zone_keys() -> dict[str, str]:
+    # `zoneinfo.available_timezones` would open each of the system's zone files.
+    return {key.lower(): key for key in files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()}
+
+
+def _checked(schedule: Schedule, now: datetime) -> Schedule:
+    match schedule:
+        case Once(at=at) if at <= now:
+            raise ScheduleRefused("past", now=f"{now.astimezone(schedule.zone):%Y-%m-%d %H:%M}", zone=schedule.zone.key)
+        case Once(at=at) if at - now > MAX_AHEAD:
+            raise ScheduleRefused("too_far", years=MAX_YEARS)
+        case Every(interval=interval) if interval < _MIN_INTERVAL:
+            raise ScheduleRefused("too_often")
+        case Cron() if not schedule.next_after(now):
+            raise ScheduleRefused("never")
+    return schedule
+
+
+def _read_whole(text: str, zone: ZoneInfo, now: datetime, workdays: Workdays) -> Schedule:
+    cursor = Cursor(text)
+    cursor.take(_QUOTE)
+    schedule = _read(cursor, zone, now, workdays)
+    if not cursor.at_end():
+        raise ScheduleRefused("extra_words", words=cursor.rest.strip()[:_SHOWN_LENGTH])
+    return schedule
+
+
+def _read(cursor: Cursor, zone: ZoneInfo, now: datetime, workdays: Workdays) -> Schedule:
+    schedule = (
+        _read_cron(cursor, zone)
+        or _read_by_calendar(cursor, zone, now, workdays)
+        or _read_interval(cursor, zone)
+        or _read_delay(cursor, zone, now)
+    )
+    if not schedule:
+        raise ScheduleRefused("unreadable")
+    # What comes next would change the meaning, so it must not pass for the words of a reminder.
+    if cursor.peek(rf"(?:[-~,/&、和与及到至]|and|to) (?:at)? {LOOKS_LIKE_CLOCK}|{LOOKS_LIKE_CLOCK}(?:\s|$)"):
+        raise ScheduleRefused("several_times")
+    if cursor.peek(rf"\(?(?:(?:utc|gmt|[ecmp][sd]t){WORD_END}|(?:asia|america|europe)/|北京时间|\+[0-9]{{2}}:)"):
+        raise ScheduleRefused("zone_in_schedule", zone=zone.key)
+    if cursor.peek(r"(?<=[0-9a-z])(?:[0-9a-z]|[.:][0-9])"):
+        raise ScheduleRefused("extra_words", words=cursor.rest[:_SHOWN_LENGTH])
+    return schedule
+
+
+def _read_cron(cursor: Cursor, zone: ZoneInfo) -> Cron | None:
+    if not cursor.take(rf"cron{WORD_END} :? {_QUOTE}?") and not cursor.peek(r"(?:[0-9*/,-]++\s++){3}\S++\s"):
+        return None
+    match = cursor.take(r"[0-9a-z*?/,#-]++(?:\s++[0-9a-z*?/,#-]++){4}")
+    if not match or cursor.peek(rf"(?:[0-9*?/,#-]|{'|'.join(DAY_NAMES)})++(?:\s|$|{_QUOTE})"):
+        raise ScheduleRefused("cron_fields")  # With a sixth field, the first would be seconds.
+    cursor.take(rf"(?<!\s){_QUOTE}")
+    expression = " ".join(match[0].split())
+    try:
+        CronSim(expression, _EPOCH)
+    except CronSimError as error:
+        raise ScheduleRefused("bad_cron", field=str(error).removeprefix("Bad ")) from None
+    return Cron(zone, expression)
+
+
+def _read_by_calendar(cursor: Cursor, zone: ZoneInfo, now: datetime, workdays: Workdays) -> Schedule | None:
+    """A day, or days, and a time of day. A time alone is today's."""
+    today = now.astimezone(zone).date()
+    cursor.take(f"once{WORD_END} :?(?: at(?= [0-9]{{4}}))?|at(?= [0-9]{{4}})")
+    day = _read_day(cursor, today, workdays)
+    iso = cursor.take("t(?=[0-9])") if day else None
+    clock = read_clock(cursor, daily=day == DAILY)
+    if clock is None:
+        if day:
+            raise ScheduleRefused("needs_time")
+        return None
+    day = day or _read_day_after_clock(cursor, today, workdays)
+    if day is None or isinstance(day, date):
+        return _once(day or today, clock, _read_offset(cursor, iso=bool(iso)), zone)
+    return OnDays(zone, day, clock)
+
+
+def _read_day(cursor: Cursor, today: date, workdays: Workdays) -> Days | date | None:
+    if days := read_days(cursor, workdays):
+        return days
+    start = cursor.position
+    cursor.take(f"on{WORD_END}")
+    if day := read_date(cursor, today):
+        return day
+    cursor.position = start
+    return None
+
+
+def _read_day_after_clock(cursor: Cursor, today: date, workdays: Workdays) -> Days | date | None:
+    """`3pm tomorrow` is clear alone, but in `15:00 daily standup` the day may belong to the reminder's words."""
+    try:
+        day = _read_day(cursor, today, workdays)
+    except ScheduleRefused:
+        raise ScheduleRefused("day_first") from None
+    if day and not cursor.at_end():
+        raise ScheduleRefused("day_first")
+    return day
+
+
+def _read_offset(cursor: Cursor, *, iso: bool) -> timezone | None:
+    """`UTC-05:00`. Only an ISO timestamp may leave out `UTC`, since `09:00-10:00` is otherwise a span."""
+    offset = r"(?P<sign>[-+])(?P<hours>1[0-4]|0?[0-9])(?::?(?P<minutes>[0-5][0-9]))?"
+    if iso:
+        cursor.take(r"\.[0-9]++")
+    match = cursor.take(rf"(?<!\s)(?:z|{offset})" if iso else f"(?:utc|gmt){WORD_END}(?: {offset})?")
+    if not match:
+        return None
+    ahead = timedelta(hours=int(match["hours"] or 0), minutes=int(match["minutes"] or 0))
+    return timezone(-ahead if match["sign"] == "-" else ahead)
+
+
+def _once(day: date, clock: time, offset: timezone | None, zone: ZoneInfo) -> Once:
+    if not MINYEAR < day.year < MAXYEAR:  # A change of zone would overflow.
+        raise ScheduleRefused("bad_date", date=day.isoformat())
+    return Once(zone, datetime.combine(day, clock, offset).astimezone(UTC) if offset else instant_of(day, clock, zone))
+
+
+def _read_interval(cursor: Cursor, zone: ZoneInfo) -> Every | None:
+    if cursor.peek(f"每 隔 {NUMBER} [天日]"):  # 每隔一天 is every day to some and every other day to others.
+        raise ScheduleRefused("unclear_gap")
+    every = cursor.take(f"(?:every|each|(?P<hourly>hourly)){WORD_END}|每 [隔过]?")
+    if not every:
+        return None
+    interval = timedelta(hours=1) if every["hourly"] else read_unit(cursor) or read_duration(cursor)
+    if interval is None:
+        raise ScheduleRefused("needs_duration")
+    cursor.take("[一1]次")
+    if cursor.peek(f"[,的从]? (?:{LOOKS_LIKE_CLOCK}|(?:at|from) :?[0-9]|整点|{NUMBER} 分(?!钟)|(?:on)? {WEEKDAY})"):
+        raise ScheduleRefused("interval_with_time")
+    return Every(zone, interval)
+
+
+def _read_delay(cursor: Cursor, zone: ZoneInfo, now: datetime) -> Once | None:
+    before = cursor.take(f"(?:in|after){WORD_END}|再?过")
+    delay = read_duration(cursor)
+    if delay is None:
+        if before:
+            raise ScheduleRefused("needs_duration")
+        return None
+    if not cursor.take(f"[以之过]?后|(?:later|from now){WORD_END}") and not before:
+        raise ScheduleRefused("once_or_repeat")
+    if delay.days and not delay.seconds and (clock := read_clock(cursor)) is not None:  # 3天后下午3点
+        return Once(zone, instant_of(now.astimezone(zone).date() + delay, clock, zone))
+    return Once(zone, now.astimezone(UTC).replace(microsecond=0) + delay)

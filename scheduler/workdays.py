@@ -1,0 +1,42 @@
+"""China's statutory working days, with the weekend days that are worked to make up for a holiday (调休)."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+
+@dataclass(frozen=True)
+class Workdays:
+    """The statutory calendar under the owner's overrides. A day in both `work` and `off` is off.
+
+    The first question about a day or a year imports `holidays`, so ask off the event loop.
+    """
+
+    work: frozenset[date] = frozenset()
+    off: frozenset[date] = frozenset()
+
+    text: ClassVar[str] = "workdays"
+
+    def __contains__(self, day: date) -> bool:
+        if day in self.off:
+            return False
+        return day in self.work or _statutory(day.year).is_working_day(day)
+
+    def lacks_data(self, year: int) -> bool:
+        """Whether neither the library nor the owner knows of a make-up day in `year`. They are announced yearly."""
+        return not any(day.year == year for day in self.work | _statutory(year).weekend_workdays)
+
+
+STATUTORY = Workdays()
+
+
+@cache
+def _statutory(year: int) -> "HolidayBase":
+    import holidays
+
+    # A New Year holiday can be made up in the December before it, which only the next year's data says.
+    return holidays.country_holidays("CN", years=(year, year + 1))

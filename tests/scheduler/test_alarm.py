@@ -1,0 +1,96 @@
+import asyncio
+import time
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+import pytest
+from structlog.testing import capture_logs
+
+from scheduler.alarm import Alarm
+
+SOON, NEVER = timedelta(milliseconds=20), timedelta(days=1)
+
+
+class Sweeps:
+    """Each sweep waits for the test to say how it ends."""
+
+    def __init__(self):
+        self.started = asyncio.Queue()
+
+    async def __call__(self):
+        outcome = asyncio.get_running_loop().create_future()
+        self.started.put_nowait(outcome)
+        return await outcome
+
+    async def next(self):
+        return await asyncio.wait_for(self.started.get(), 10)
+
+    async def none_starts(self):
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(self.started.get(), 0.1)
+
+
+@asynccontextmanager
+async def running(heartbeat=NEVER, retry=NEVER):
+    sweeps = Sweeps()
+    alarm = Alarm(sweeps, heartbeat=heartbeat, retry=retry)
+    task = asyncio.create_task(alarm.run())
+    try:
+        yield alarm, sweeps
+    finally:
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+
+async def test_it_sweeps_at_start_and_then_rests_until_woken():
+    async with running() as (alarm, sweeps):
+        (await sweeps.next()).set_result(None)
+        await sweeps.none_starts()
+        alarm.wake()
+        await sweeps.next()
+
+
+@pytest.mark.parametrize("delay", [SOON, timedelta(0), timedelta(hours=-1)], ids=str)
+async def test_it_sweeps_again_when_the_delay_is_over_however_long_ago(delay):
+    async with running() as (_, sweeps):
+        sweep = await sweeps.next()
+        for _ in range(3):
+            before = time.monotonic()
+            sweep.set_result(delay)
+            sweep = await sweeps.next()
+            assert time.monotonic() - before >= delay.total_seconds() * 0.9
+
+
+@pytest.mark.parametrize("delay", [None, timedelta.max], ids=str)
+async def test_the_heartbeat_sweeps_when_nothing_is_due_soon(delay):
+    async with running(heartbeat=SOON) as (_, sweeps):
+        for _ in range(3):
+            (await sweeps.next()).set_result(delay)
+
+
+async def test_wakes_during_a_sweep_give_one_more_after_it():
+    async with running() as (alarm, sweeps):
+        first = await sweeps.next()
+        alarm.wake()
+        alarm.wake()
+        await sweeps.none_starts()
+        first.set_result(None)
+        (await sweeps.next()).set_result(None)
+        await sweeps.none_starts()
+
+
+async def test_a_sweep_that_raises_is_logged_and_tried_again():
+    with capture_logs() as logs:
+        async with running(retry=SOON) as (_, sweeps):
+            (await sweeps.next()).set_exception(OSError("disk full"))
+            await sweeps.next()
+    assert [line["event"] for line in logs] == ["sweep failed"]
+
+
+async def test_cancelling_ends_the_sweep_under_way_and_leaves_no_task():
+    before = asyncio.all_tasks()
+    async with running() as (_, sweeps):
+        sweep = await sweeps.next()
+    assert sweep.cancelled()
+    assert asyncio.all_tasks() == before
