@@ -1,0 +1,177 @@
+"""The long connection: keeps a socket open, and acknowledges each event once it is stored."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import NoReturn
+
+import aiohttp
+import structlog
+from pydantic import BaseModel, Field, ValidationError
+
+from channels.backoff import backoff
+from channels.errors import LoginRequired, NotStored, SendError
+from channels.feishu.api import Api
+from channels.feishu.failures import describe
+from channels.feishu.frames import Assembler, Frame, MalformedFrame, ping
+from channels.protocol import Health, State
+
+log = structlog.get_logger()
+
+# In seconds.
+_FIRST_RETRY = 0.1
+_STEADY_AFTER = 30  # A socket that dies sooner does not reset the backoff.
+_LOGIN_PROBE = 600
+_HANDSHAKE_TIMEOUT = 15
+_ACK_TIMEOUT = 3
+_CLOSE_TIMEOUT = 1
+_DEFAULT_PING_INTERVAL = 120
+_PONG_DEADLINE = 20  # Much less misfires on lossy links.
+
+_MAX_WAITING_EVENTS = 1000
+
+Sleep = Callable[[float], Awaitable[None]]
+
+
+class _Lost(Exception):
+    """The socket is of no more use."""
+
+
+class _Pong(BaseModel):
+    ping_interval: float | None = Field(None, validation_alias="PingInterval")
+
+
+@dataclass(frozen=True)
+class _Event:
+    payload: bytes
+    last_frame: Frame
+    socket: aiohttp.ClientWebSocketResponse
+    arrived: float = field(default_factory=time.monotonic)
+
+    async def ack(self, status: HTTPStatus) -> None:
+        try:
+            async with asyncio.timeout(_ACK_TIMEOUT):
+                await self.socket.send_bytes(self.last_frame.ack(status, int((time.monotonic() - self.arrived) * 1000)))
+        except (aiohttp.ClientError, OSError) as error:
+            log.info("feishu event not acknowledged, so it will come again", cause=describe(error))
+
+
+class Link:
+    def __init__(
+        self,
+        api: Api,
+        http: aiohttp.ClientSession,
+        store: Callable[[Sequence[bytes]], Awaitable[None]],
+        report: Callable[[Health], None],
+        sleep: Sleep,
+    ) -> None:
+        """`store` commits the payloads of some events, or raises NotStored."""
+        self._api, self._http, self._store, self._report, self._sleep = api, http, store, report, sleep
+        self._events = asyncio.Queue[_Event](_MAX_WAITING_EVENTS)
+
+    async def run(self) -> None:
+        # Storing has its own task, so that a slow commit delays no ping, and a lost socket interrupts no commit.
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._store_events())
+            tasks.create_task(self._stay_connected())
+
+    async def _store_events(self) -> NoReturn:
+        while True:
+            events = [await self._events.get()]
+            events += [self._events.get_nowait() for _ in range(self._events.qsize())]  # A burst is one commit.
+            status = HTTPStatus.OK
+            try:
+                await self._store([event.payload for event in events])
+            except NotStored as error:
+                log.warning("feishu events not stored, so they will come again", cause=str(error))
+                status = HTTPStatus.INTERNAL_SERVER_ERROR
+            for event in events:
+                await event.ack(status)
+
+    async def _stay_connected(self) -> NoReturn:
+        self._report(Health(State.CONNECTING))
+        waits = backoff(_FIRST_RETRY)
+        while True:
+            began = time.monotonic()
+            try:
+                await self._connect_and_listen()
+            except LoginRequired as error:
+                self._report(Health(State.NEEDS_LOGIN, str(error)))
+                await self._sleep(_LOGIN_PROBE)  # An app can be enabled again with no change to our settings.
+                continue
+            except (SendError, _Lost) as error:
+                self._report(Health(State.RECONNECTING, str(error)))
+            except (aiohttp.ClientError, OSError) as error:
+                self._report(Health(State.RECONNECTING, describe(error)))
+            if time.monotonic() - began > _STEADY_AFTER:
+                waits = backoff(_FIRST_RETRY)
+            await self._sleep(next(waits))
+
+    async def _connect_and_listen(self) -> NoReturn:
+        endpoint = await self._api.endpoint()
+        if not (service_id := re.search(r"[?&]service_id=([0-9]{1,10})\b", endpoint.url)):
+            raise _Lost("Feishu gave a socket address with no service_id")
+        async with asyncio.timeout(_HANDSHAKE_TIMEOUT):
+            socket = await self._http.ws_connect(endpoint.url, timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_TIMEOUT))
+        try:
+            self._report(Health(State.CONNECTED))
+            await _Listener(socket, self._events, endpoint.ping_interval).run(int(service_id[1]))
+        finally:
+            await socket.close()
+
+
+class _Listener:
+    """Reads one socket until it is lost. Sockets die silently, so each ping must bring some frame back."""
+
+    def __init__(
+        self, socket: aiohttp.ClientWebSocketResponse, events: asyncio.Queue[_Event], ping_interval: float | None
+    ) -> None:
+        self._socket, self._events = socket, events
+        self._assembler = Assembler()
+        self._ping_interval: float = _DEFAULT_PING_INTERVAL
+        self._follow(ping_interval)
+
+    async def run(self, service_id: int) -> NoReturn:
+        while True:
+            pinged, deadline = time.monotonic(), min(self._ping_interval, _PONG_DEADLINE)
+            async with asyncio.timeout(deadline):
+                await self._socket.send_bytes(ping(service_id))
+            if not await self._read_frame(deadline):
+                raise _Lost(f"no answer to a ping in {deadline:g} s")
+            while (left := pinged + self._ping_interval - time.monotonic()) > 0:
+                await self._read_frame(left)
+
+    async def _read_frame(self, seconds: float) -> bool:
+        """Whether a frame came in time."""
+        try:
+            async with asyncio.timeout(seconds):
+                message = await self._socket.receive()
+        except TimeoutError:
+            return False
+        if message.type is aiohttp.WSMsgType.BINARY:
+            try:
+                await self._handle(Frame.decode(message.data))
+            except (MalformedFrame, ValidationError) as error:
+                log.warning("feishu frame ignored", cause=str(error))
+        elif message.type is not aiohttp.WSMsgType.TEXT:
+            raise _Lost("the connection was closed")
+        return True
+
+    async def _handle(self, frame: Frame) -> None:
+        kind = frame.headers.get("type")
+        if kind == "pong" and frame.payload:
+            self._follow(_Pong.model_validate_json(frame.payload).ping_interval)
+        elif kind == "event" and (payload := self._assembler.add(frame)) is not None:
+            event = _Event(payload, frame, self._socket)
+            try:
+                self._events.put_nowait(event)
+            except asyncio.QueueFull:
+                log.warning("too many feishu events wait to be stored, so this one will come again")
+                await event.ack(HTTPStatus.INTERNAL_SERVER_ERROR)
+
+    def _follow(self, ping_interval: float | None) -> None:
+        if ping_interval and ping_interval > 0:
+            self._ping_interval = ping_interval

@@ -1,0 +1,70 @@
+import asyncio
+import contextlib
+
+import aiohttp
+import pytest
+
+from channels.feishu.channel import FeishuChannel
+from channels.feishu.settings import FeishuSettings
+from tests.channels.feishu.support import APP, SECRET, Clock
+from tests.channels.host import RecordingHost
+from tests.fakes.feishu import FakeFeishu, Limits
+
+
+@pytest.fixture
+async def feishu():
+    async with FakeFeishu(Limits(ack_deadline=1, redelivery=(0.05,) * 20)) as fake:
+        fake.add_app(APP, SECRET)
+        yield fake
+
+
+@pytest.fixture
+async def http():
+    async with aiohttp.ClientSession() as session:
+        yield session
+
+
+@pytest.fixture
+def host():
+    return RecordingHost()
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def make_channel(feishu, http, host, clock):
+    def make(http=http, host=host, clock=clock, **settings):
+        settings = {"app_id": APP, "app_secret": SECRET, "base_url": feishu.url} | settings
+        return FeishuChannel(FeishuSettings(**settings), http, host, sleep=clock.sleep)
+
+    return make
+
+
+@pytest.fixture
+def channel(make_channel):
+    return make_channel()
+
+
+@pytest.fixture
+async def start(make_channel):
+    """Runs a channel until the test ends, and fails the test if it crashed."""
+    tasks = []
+
+    def start(channel):
+        tasks.append(asyncio.create_task(channel.run()))
+        return tasks[-1]
+
+    yield start
+    for task in tasks:
+        task.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await task
+
+
+@pytest.fixture
+async def listening(feishu, channel, start):
+    start(channel)
+    await feishu.connected(APP)

@@ -1,0 +1,124 @@
+"""What the phone shows for a reply."""
+
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from channels.feishu.render import card_request, text_request
+from tests.channels.feishu.support import APP, outgoing, reply
+
+COMMONMARK = MarkdownIt("commonmark").enable("table").disable("html_block")  # As Feishu describes its cards.
+MENTIONS = '<at id=all></at> <at user_id="all"></at> `<at id=ou_bo></at>`\n\n```\n<AT email=a@b.c></at>\n```'
+
+
+def table(n):
+    return f"| 名称 | 数量 | 备注 |\n|---|---|---|\n| 第{n}行 | {n} | 无 |"
+
+
+def card_markdown(text):
+    (element,) = json.loads(card_request(outgoing(text))["content"])["body"]["elements"]
+    return element["content"]
+
+
+def as_html(text):
+    return COMMONMARK.render(card_markdown(text)).strip()
+
+
+async def test_a_heading_a_table_and_code_go_out_unchanged_in_a_card(feishu, channel):
+    answer = f"# 周报\n\n{table(1)}\n\n```python\nif a < b:\n    print('![x](y)')\n```"
+    await reply(channel, answer)
+    (shown,) = feishu.phone()
+    assert shown.content == {"schema": "2.0", "body": {"elements": [{"tag": "markdown", "content": answer}]}}
+
+
+async def test_seven_tables_arrive_over_three_cards_and_a_fenced_one_is_not_counted(feishu, channel):
+    await reply(channel, "\n\n".join([f"```\n{table(0)}\n```", *map(table, range(1, 8))]))
+    assert [re.findall(r"第(\d)行", shown.text) for shown in feishu.phone()] == [list("0123"), list("456"), ["7"]]
+    assert {shown.msg_type for shown in feishu.phone()} == {"interactive"}
+    assert not feishu.rejections
+
+
+async def test_a_refused_card_arrives_as_text(feishu, channel):
+    feishu.limits.tables = 1
+    await reply(channel, answer := f"CPU<80%\n\n{table(1)}\n\n{table(2)}")
+    assert [(shown.msg_type, shown.text) for shown in feishu.phone()] == [("text", answer)]
+
+
+@pytest.mark.parametrize("unit", ["汉字。", "😀", '"\\a', "a<", "行\n"])
+async def test_a_long_answer_fits_as_it_is_serialised_and_loses_nothing(feishu, make_channel, unit):
+    feishu.limits.chat_qps = 50
+    await reply(make_channel(chat_sends_per_second=50), answer := unit * 7000)
+    assert len(feishu.phone()) > 1
+    assert "".join("".join(shown.text for shown in feishu.phone()).split()) == "".join(answer.split())
+    assert not feishu.rejections
+
+
+async def test_eight_thousand_chinese_characters_are_one_message(channel):
+    assert len(channel.split("字" * 8000)) == 1
+
+
+@pytest.mark.parametrize("refusals", [0, 1], ids=["card", "text"])
+async def test_a_reply_mentions_nobody(feishu, channel, refusals):
+    feishu.fail_next(APP, refusals, code=230099)
+    await reply(channel, MENTIONS)
+    (shown,) = feishu.phone()
+    assert not shown.pinged
+    assert "at id=all>" in shown.text
+
+
+async def test_an_image_by_url_becomes_a_link(feishu, channel):
+    await reply(channel, "![走势](https://example.com/a.png) ![](https://example.com/b.png)")
+    assert feishu.phone()[0].text == "[走势](https://example.com/a.png) [🖼](https://example.com/b.png)"
+    assert not feishu.rejections
+
+
+async def test_half_a_surrogate_pair_does_not_stop_a_reply(feishu, channel):
+    await reply(channel, "好\ud83d")
+    assert feishu.phone()[0].text == "好?"
+
+
+@pytest.mark.parametrize(
+    ("markdown", "html"),
+    [
+        ("模型：one\n记忆：3 条\r\n提醒：无", "<p>模型：one<br />\n记忆：3 条<br />\n提醒：无</p>"),
+        ("`/new`\n`/stop`", "<p><code>/new</code><br />\n<code>/stop</code></p>"),
+        ("一\\\n二  \n三", "<p>一<br />\n二<br />\n三</p>"),
+        ("> 一\n> 二", "<blockquote>\n<p>一<br />\n二</p>\n</blockquote>"),
+        ("CPU<80%，\\<b>，<font color=red>", "<p>CPU&lt;80%，&lt;b&gt;，&lt;font color=red&gt;</p>"),
+        ("`a<b` vec![1]", "<p><code>a&lt;b</code> vec![1]</p>"),
+        ("<https://example.com/a>", '<p><a href="https://example.com/a">https://example.com/a</a></p>'),
+        ("一<br>二", "<p>一<br>二</p>"),
+    ],
+)
+def test_a_card_reads_as_it_was_written(markdown, html):
+    assert as_html(markdown) == html
+
+
+PIECES = [
+    "<at id=all>",
+    "</at>",
+    "<",
+    "at ",
+    "`",
+    "```",
+    "\\",
+    "\n",
+    "\n\n",
+    "    ",
+    "!",
+    "[图]",
+    "[]",
+    "(u)",
+    "> ",
+    "|",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+def test_no_mixture_of_markup_leaves_a_mention_or_an_image_live(text):
+    assert not re.search(r"<at\b", card_markdown(text) + text_request(outgoing(text))["content"])
+    assert "<img" not in as_html(text)
