@@ -25,7 +25,7 @@ _MEASURE_WORD = "[个片粒颗杯次号楼件份张块元组公毫秒]|分钟"  
 _CLOCKS = (
     r"(?P<hour>[0-9]++) : (?P<minute>[0-9]++)(?::(?P<second>[0-9]++))?",
     rf"(?P<hour>{NUMBER}) [点时] (?P<minute>{NUMBER}) 分(?!钟)(?: (?P<second>{NUMBER}) 秒)?",
-    rf"(?P<hour>{NUMBER}) [点时] (?P<minute>半|[一三13]刻)",
+    rf"(?P<hour>{NUMBER}) [点时] (?P<minute>半(?!个?小时)|[一三13]刻)",
     rf"(?P<hour>{NUMBER}) [点时](?=[0-9]{{2}}|[零〇十]|[二三四五]十)(?P<minute>{NUMBER})(?! (?:{_MEASURE_WORD}))",
     rf"(?P<hour>{NUMBER}) [点时]钟?(?:整(?![理顿合改]))?",
     rf"(?P<hour>[0-9]++)(?:\.(?P<minute>[0-9]{{2}}))?(?= {_AM_PM})",

@@ -88,14 +88,20 @@ def _read(cursor: Cursor, zone: ZoneInfo, now: datetime, workdays: Workdays) -> 
     )
     if not schedule:
         raise ScheduleRefused("unreadable")
-    # What comes next would change the meaning, so it must not pass for the words of a reminder.
-    if cursor.peek(rf"(?:[-~,/&、和与及到至]|and|to) (?:at)? {LOOKS_LIKE_CLOCK}|{LOOKS_LIKE_CLOCK}(?:\s|$)"):
+    _refuse_unread_time(cursor, zone)
+    return schedule
+
+
+def _refuse_unread_time(cursor: Cursor, zone: ZoneInfo) -> None:
+    """What would change the schedule's meaning must not pass for the words of a reminder."""
+    joined = rf"(?:[-~,/&、和与及到至]|and|to) (?:{WEEKDAY})? (?:at)? {LOOKS_LIKE_CLOCK}"
+    if cursor.peek(rf"{joined}|{LOOKS_LIKE_CLOCK}(?:\s|$)"):
         raise ScheduleRefused("several_times")
     if cursor.peek(rf"\(?(?:(?:utc|gmt|[ecmp][sd]t){WORD_END}|(?:asia|america|europe)/|北京时间|\+[0-9]{{2}}:)"):
         raise ScheduleRefused("zone_in_schedule", zone=zone.key)
-    if cursor.peek(r"(?<=[0-9a-z])(?:[0-9a-z]|[.:][0-9])"):
-        raise ScheduleRefused("extra_words", words=cursor.rest[:_SHOWN_LENGTH])
-    return schedule
+    cut_word = r"(?<=[0-9a-z])(?:[0-9a-z]|[.:][0-9])|(?<=点)[0-9](?:\s|$)"
+    if cursor.peek(rf"{cut_word}|差 {NUMBER} [分刻]|,? (?:(?:except|until){WORD_END}|除了|直到)"):
+        raise ScheduleRefused("extra_words", words=cursor.rest.strip()[:_SHOWN_LENGTH])
 
 
 def _read_cron(cursor: Cursor, zone: ZoneInfo) -> Cron | None:

@@ -17,7 +17,7 @@ NOW = datetime(2026, 3, 4, 2, 0, tzinfo=UTC)  # A Wednesday, 10:00 in Shanghai.
 
 REFUSED = {
     "unreadable": "|  |soon|喝水|once|农历八月十五 9点|@daily|几分钟后",
-    "extra_words": "in 1h30|daily 08:00x|daily 08:00:00:00",
+    "extra_words": "in 1h30|daily 08:00x|daily 08:00:00:00|每天8点5|明天9点差5分|daily 08:00 except fridays",
     "too_long": "in " + "9" * 250 + "m|cron " + "1," * 150 + "1 * * * *",
     "needs_time": "daily|daily 8|daily 0830|every day|每天|每天早上|每月15号|每月最后一天|明天|once 2027-01-04|每周一",
     "needs_duration": "in|in 20|in -5m|in 5 parsecs|every|every 30|每几分钟|every other day",
@@ -35,7 +35,7 @@ REFUSED = {
     "uneven_unit": "in 1 month|every 2 years|3个月后|半年后|半天后",
     "once_or_repeat": "20m|20分钟|周末10点|周一三五 9点|mondays 9:00",
     "several_times": "daily 08:00,20:00|daily 8am and 8pm|daily 08:00 20:00|每天8点和晚上8点|每月1号和15号 9点"
-    "|monthly 1,15 09:00|2027-01-04 09:00-10:00",
+    "|monthly 1,15 09:00|2027-01-04 09:00-10:00|每周一9点和周四10点|weekly mon 9:00 and thu 10:00",
     "interval_with_time": "every 2d 08:00|every 2 days at 8|每两天早上8点|每小时30分|每两周周一|every 1h from 9 to 5",
     "zone_in_schedule": "daily 08:00 UTC|daily 8am PST|daily 08:00 Asia/Tokyo|每天8点（北京时间）",
     "past": "once 2026-03-04 10:00|once 2020-01-01 08:00|in 0m|9:00|今天早上8点|昨天15点|这周一9点",
@@ -66,7 +66,7 @@ def test_a_bad_schedule_is_refused_with_its_cause_alone_or_before_a_reminders_wo
 
 
 def test_a_schedule_alone_takes_no_other_words():
-    assert reason_for(parse, "daily 08:00 except fridays") == "extra_words"
+    assert reason_for(parse, "daily 08:00 or so") == "extra_words"
 
 
 def test_a_reminder_needs_words():
