@@ -67,7 +67,8 @@ class Api:
         timeout = aiohttp.ClientTimeout(total=seconds, connect=CONNECT_SECONDS)
         try:
             async with self._http.request(method, url, timeout=timeout, allow_redirects=False, **request) as response:
-                response.raise_for_status()
+                if response.status != 200:
+                    raise aiohttp.ClientResponseError(response.request_info, (), status=response.status)
                 # Not response.json(): iLink labels its JSON as application/octet-stream.
                 reply = shape.model_validate(json.loads(await response.text("utf-8", "replace")))
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:

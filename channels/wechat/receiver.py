@@ -86,10 +86,11 @@ class Receiver:
         for wait in backoff():
             try:
                 await self._host.accept(batch, session.as_state())
-                return self._report(State.CONNECTED)
+                break
             except NotStored as error:
                 self._report(State.RECONNECTING, f"cannot store messages: {error}")
                 await asyncio.sleep(wait)
+        self._report(State.CONNECTED)
 
     async def _notify(self, notice: str, seconds: float = 10) -> bool:
         try:

@@ -13,7 +13,8 @@ _AUTOLINK = re.compile(r"<(https?://[^\s<>]++)>")
 _DEEP_HEADING = re.compile(r"^#{5,6}(?= )", re.MULTILINE)
 _ADDRESS_OR_SWALLOWED = re.compile(
     r"""
-    (?P<address> (?:https?://|www\.) [^\s<>，。；：！？、（）“”]++ | (?<![a-z0-9_.+-]) [a-z0-9_.+-]++@[a-z0-9-]++\.[a-z] )
+    (?P<address> (?:https?://|www\.) [^\s<>，。；：！？、（）“”]++
+               | (?<![a-z0-9_.+-]) [a-z0-9_.+-]++@[a-z0-9-]++\.[a-z] )
     | (?P<less_than> \\?< | &lt; )
     | (?P<underscores> \\_ | (?<=[^\W_]) _++ (?=[^\W_]) )
     """,

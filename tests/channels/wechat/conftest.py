@@ -1,0 +1,34 @@
+import aiohttp
+import pytest
+
+from tests.channels.wechat.bot import Bot
+from tests.fakes.wechat import FakeILink
+
+
+@pytest.fixture
+async def wechat():
+    async with FakeILink() as fake:
+        yield fake
+    assert not fake.violations
+
+
+@pytest.fixture
+async def http():
+    async with aiohttp.ClientSession() as session:
+        yield session
+
+
+@pytest.fixture
+async def bot(wechat, http):
+    """Bound to Ann, and not yet running."""
+    bot = Bot(wechat, http)
+    yield bot
+    await bot.stop()
+
+
+@pytest.fixture
+async def chatting(bot):
+    """Running, with one message from Ann received."""
+    await bot.start()
+    await bot.hear("你好")
+    return bot
