@@ -35,7 +35,7 @@ class Page:
             self.entries, self.problems = (), (refusal,)
         self.live = tuple(entry for entry in self.entries if entry.is_live(today))
         self.texts = frozenset(entry.text for entry in self.live)
-        self.searchable = Searchable.of(self.live)
+        self.searchable = Searchable.of(topic, self.live)
 
 
 @dataclass(frozen=True)

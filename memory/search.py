@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memory.entry import Entry
+from memory.entry import Entry, one_line
 
 _MOST_TERMS = 16
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
@@ -26,39 +26,38 @@ class Searchable:
     """One file's entries, folded once for all queries."""
 
     entries: Sequence[Entry]
-    texts: Sequence[str]
-    whole: str
+    lines: str
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Searchable":
-        texts = [_fold(f"{entry.topic} {entry.text}") for entry in entries]
-        return cls(entries, texts, "\n".join(texts))
+    def of(cls, topic: str, entries: Sequence[Entry]) -> "Searchable":
+        topic = one_line(topic)
+        return cls(entries, _fold("\n".join(f"{topic} {entry.text}" for entry in entries)))
 
 
 def rank(files: Sequence[Searchable], query: str, limit: int) -> list[Entry]:
     """The best first: a rare term counts for more than a common one, and ties keep the files' order."""
-    entries = [entry for file in files for entry in file.entries]
-    scores: dict[int, float] = {}
+    total = sum(len(file.entries) for file in files)
+    scores: list[dict[int, float]] = [{} for _ in files]
     for term in _terms(query):
-        hits: list[int] = []
-        first = 0
-        for file in files:
-            if term in file.whole:
-                hits += [number for number, text in enumerate(file.texts, first) if term in text]
-            first += len(file.texts)
-        weight = math.log(1 + len(entries) / max(1, len(hits)))
-        for number in hits:
-            scores[number] = scores.get(number, 0) + weight
-    return [entries[number] for number in heapq.nlargest(limit, sorted(scores), key=scores.__getitem__)]
+        # A match runs to its line's end, so an entry counts once, and is known by where it ends.
+        pattern = re.compile(f"{re.escape(term)}.*")
+        hits = [[match.end() for match in pattern.finditer(file.lines)] for file in files]
+        weight = math.log(1 + total / max(1, sum(map(len, hits))))
+        for score, ends in zip(scores, hits, strict=True):
+            for end in ends:
+                score[end] = score.get(end, 0) + weight
+    scored = ((-points, number, end) for number, score in enumerate(scores) for end, points in score.items())
+    best = [(files[number], end) for _, number, end in heapq.nsmallest(limit, scored)]
+    return [file.entries[file.lines.count("\n", 0, end)] for file, end in best]
 
 
 def _terms(query: str) -> list[str]:
-    query = _fold(query[:1000]).strip()
+    query = " ".join(_fold(query[:1000]).split())
     terms = []
     for run in _RUN.finditer(_FILLER.sub(" ", query)):
         word = run[0]
         terms += [word[start : start + 2] for start in range(len(word) - 1)] if run[1] and word[1:] else [word]
-    if len(query) <= 4 or not terms:
+    if query and (len(query) <= 4 or not terms):
         terms.append(query)  # It may be one word that only looks like filler, such as 目的.
     return list(dict.fromkeys(terms))[:_MOST_TERMS]
 

@@ -43,14 +43,18 @@ _TALK = (
     r"|invalid|expired|changed|set|reset|weak|strong|long|short|missing|empty|none|null)(?![!-+/-~]|[-,.]\w))"
 )
 _WORDINGS = (
+    # "密码是 x", "密码 abc123", "abc123 is my password", and a URL's user:password@.
     rf"{_PASSWORD}{_IS}(?<!to )(?!{_TALK})(?P<secret>[^\s，。；？?][^\n，。；]{{2,79}})",
-    rf"{_PASSWORD}(?:{_IS}| ?)(?![\d-]{{1,2}}(?![!-~])|1password)(?P<secret>(?=[a-z0-9]){_CODE})",
+    rf"{_PASSWORD}(?:{_IS}|(?<!pin) ?)(?![\d-]{{1,2}}(?![!-~])|1password)(?P<secret>(?=[a-z0-9]){_CODE})",
     rf"(?<![!-~])(?P<secret>{_CODE}) ?(?:(?:作为|当作|[当做作是])[^\s，。；]{{0,8}}?|(?:is|as) (?:my|the|our) )"
     rf"{_PASSWORD}(?! ?manager|管理)",
     r"://[^\s/:@]{0,64}:(?P<secret>[^\s/@]{1,128})@",
 )
-_LABELLED = rf"""(?:{_TOKEN}(?:{_IS}| ?)|{_EDGE}bearer )["'`“「]?(?P<secret>(?=[\w+/=.:@-]{{0,80}}\d)""" + (
-    r"(?:(?=[\d-]{0,40}[a-z])|(?=\d{12}))(?!https?:)[\w+][\w+/=.:@~-]{7,})"
+_LABELLED = (
+    rf"""(?:{_TOKEN}(?:{_IS}| ?)|{_EDGE}bearer )["'`“「]?"""
+    # Not a word, a count, a date or a link.
+    r"(?:(?=[\w+/=.:@-]{0,80}\d)(?=[\d-]{0,40}[a-z])|(?=\d{12}|[a-z]{18}))(?!https?:)"
+    r"(?P<secret>[\w+][\w+/=.:@~-]{7,})"
 )
 
 

@@ -1,0 +1,29 @@
+"""What another process does on the same memory."""
+
+import itertools
+import os
+
+from memory.edits import Add, Remove, Replace
+from tests.memory.home import ANN, BOT, TEAM, Home
+
+DIED = 9
+
+
+def change(home):
+    """A move, a replacement and a new topic: four files and the journal."""
+    edits = [Remove(home.find("搬走")), Add(TEAM, "搬走"), Replace(home.find("三楼"), "八楼"), Add(BOT, "瓷砖", "装修")]
+    return home.store.apply("cut", edits, ANN)
+
+
+def crash(root, point):
+    """Die at that `fsync`, which comes before and after each rename."""
+    calls = itertools.count()
+    os.fsync = lambda _: next(calls) == point and os._exit(DIED)
+    change(Home(root))
+
+
+def write(root, name, together):
+    home = Home(root)
+    together.wait(timeout=60)
+    for number in range(200):
+        home.apply(Add(BOT, f"{name}{number}", f"t{number % 4}"))
