@@ -15,7 +15,7 @@ _LIVE_IN_PROSE = re.compile(
       (?P<harmless> \\[^<!] | <br\ ?/?> )
     | <(?P<autolink> https?://[^\s<>\[\]()!\\]+ )>
     | (?<!!) (?P<image> !(?=\[[^\[\]]+\]\() | (?P<unlabelled> !\[\](?=\() ) )
-    | \\? (?P<sign> < | !(?=\[) )
+    | \\? (?P<sign> < | !(?=[\[<]) )
     """,
     re.VERBOSE,
 )
@@ -36,7 +36,7 @@ def text_request(message: Outgoing) -> dict[str, str]:
 
 
 def fits_card(markdown: str) -> bool:
-    if len(markdown) > _MAX_CARD_BYTES or count_tables(markdown) > _MAX_TABLES:
+    if len(markdown.encode(errors="replace")) > _MAX_CARD_BYTES or count_tables(markdown) > _MAX_TABLES:
         return False
     return len(serialise(card_request(Outgoing(Address(_LONGEST_ID), markdown, _LONGEST_ID)))) <= _MAX_CARD_BYTES
 

@@ -6,7 +6,7 @@ import pytest
 
 from channels.feishu.channel import FeishuChannel
 from channels.feishu.settings import FeishuSettings
-from tests.channels.feishu.support import APP, SECRET, Clock
+from tests.channels.feishu.support import APP, SECRET, Clock, LoopbackResolver
 from tests.channels.host import RecordingHost
 from tests.fakes.feishu import FakeFeishu, Limits
 
@@ -19,8 +19,14 @@ async def feishu():
 
 
 @pytest.fixture
-async def http():
-    async with aiohttp.ClientSession() as session:
+def resolver():
+    return LoopbackResolver()
+
+
+@pytest.fixture
+async def http(resolver):
+    connector = aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False, force_close=True)
+    async with aiohttp.ClientSession(connector=connector) as session:
         yield session
 
 
@@ -36,7 +42,7 @@ def clock():
 
 @pytest.fixture
 def make_channel(feishu, http, host, clock):
-    def make(http=http, host=host, clock=clock, **settings):
+    def make(host=host, clock=clock, **settings):
         settings = {"app_id": APP, "app_secret": SECRET, "base_url": feishu.url} | settings
         return FeishuChannel(FeishuSettings(**settings), http, host, sleep=clock.sleep)
 
@@ -50,7 +56,7 @@ def channel(make_channel):
 
 @pytest.fixture
 async def start(make_channel):
-    """Runs a channel until the test ends, and fails the test if it crashed."""
+    """Runs a channel until the test ends, and stops it before its session closes. A crash fails the test."""
     tasks = []
 
     def start(channel):

@@ -2,8 +2,10 @@ import asyncio
 import contextlib
 import json
 import secrets
+import socket
 
 from aiohttp import web
+from aiohttp.abc import AbstractResolver
 from aiohttp.test_utils import TestServer as Server
 
 from channels.protocol import Address, Outgoing
@@ -20,6 +22,18 @@ class Clock:
     async def sleep(self, seconds):
         self.waits.append(seconds)
         await asyncio.sleep(0.005)
+
+
+class LoopbackResolver(AbstractResolver):
+    down = False
+
+    async def resolve(self, host, port=0, family=socket.AF_INET):
+        if self.down:
+            raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
+        return [{"hostname": host, "host": "127.0.0.1", "port": port, "family": socket.AF_INET, "proto": 0, "flags": 0}]
+
+    async def close(self):
+        pass
 
 
 def outgoing(text, to=ANN):

@@ -1,29 +1,14 @@
 """The long connection through faults."""
 
 import asyncio
-import socket
 
-import aiohttp
 import pytest
 from aiohttp import web
-from aiohttp.abc import AbstractResolver
 from structlog.testing import capture_logs
 
 from channels.protocol import State
 from tests.channels.feishu.support import ANN, APP, SECRET, Clock, outgoing, serving, states
 from tests.channels.host import RecordingHost
-
-
-class LoopbackResolver(AbstractResolver):
-    down = False
-
-    async def resolve(self, host, port=0, family=socket.AF_INET):
-        if self.down:
-            raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
-        return [{"hostname": host, "host": "127.0.0.1", "port": port, "family": socket.AF_INET, "proto": 0, "flags": 0}]
-
-    async def close(self):
-        pass
 
 
 async def test_a_silent_socket_is_noticed_and_retries_outlast_refusals(feishu, host, channel, start):
@@ -41,27 +26,24 @@ async def test_a_silent_socket_is_noticed_and_retries_outlast_refusals(feishu, h
     assert [message.text for message in host.messages + feishu.phone()] == ["还在吗", "在"]
 
 
-async def test_three_apps_recover_from_ninety_seconds_without_name_lookup(feishu, make_channel, start):
-    resolver = LoopbackResolver()
+async def test_three_apps_recover_from_ninety_seconds_without_name_lookup(feishu, resolver, make_channel, start):
     bots = {feishu.add_app(f"cli_{n}", SECRET).app_id: (RecordingHost(), Clock()) for n in range(3)}
-    connector = aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False, force_close=True)
-    async with aiohttp.ClientSession(connector=connector) as http:
-        url = feishu.url.replace("127.0.0.1", "feishu.test")
-        for app, (host, clock) in bots.items():
-            start(make_channel(http, host, clock, app_id=app, base_url=url))
-            await host.until(lambda host=host: State.CONNECTED in states(host))
-        resolver.down = True
-        for app in bots:
-            feishu.drop(app)
-        await feishu.until(lambda: all(sum(clock.waits) > 90 for _, clock in bots.values()))
-        assert {host.health[-1].detail for host, _ in bots.values()} == {"cannot look up feishu.test"}
+    url = feishu.url.replace("127.0.0.1", "feishu.test")
+    for app, (host, clock) in bots.items():
+        start(make_channel(host, clock, app_id=app, base_url=url))
+        await host.until(lambda host=host: State.CONNECTED in states(host))
+    resolver.down = True
+    for app in bots:
+        feishu.drop(app)
+    await feishu.until(lambda: all(sum(clock.waits) > 90 for _, clock in bots.values()))
+    assert {host.health[-1].detail for host, _ in bots.values()} == {"cannot look up feishu.test"}
 
-        resolver.down = False
-        for app, (host, clock) in bots.items():
-            await feishu.acked(await feishu.say(app, ANN, app))
-            assert [message.text for message in host.messages] == [app]
-            assert host.health[-1].state is State.CONNECTED
-            assert clock.waits[0] < 1 < clock.waits[-1] <= max(clock.waits) <= 30
+    resolver.down = False
+    for app, (host, clock) in bots.items():
+        await feishu.acked(await feishu.say(app, ANN, app))
+        assert [message.text for message in host.messages] == [app]
+        assert host.health[-1].state is State.CONNECTED
+        assert clock.waits[0] < 1 < clock.waits[-1] <= max(clock.waits) <= 30
 
 
 async def test_one_apps_fault_leaves_the_other_healthy(feishu, host, listening, make_channel, start):

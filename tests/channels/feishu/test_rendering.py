@@ -91,6 +91,7 @@ async def test_half_a_surrogate_pair_does_not_stop_a_reply(feishu, channel):
         ("CPU<80%，\\<b>，<font color=red>", "<p>CPU&lt;80%，&lt;b&gt;，&lt;font color=red&gt;</p>"),
         ("`a<b` vec![1]", "<p><code>a&lt;b</code> vec![1]</p>"),
         ("<https://example.com/a>", '<p><a href="https://example.com/a">https://example.com/a</a></p>'),
+        ("看!<https://example.com>", '<p>看!<a href="https://example.com">https://example.com</a></p>'),
         ("一<br>二", "<p>一<br>二</p>"),
     ],
 )
