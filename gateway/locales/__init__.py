@@ -1,5 +1,6 @@
 """The gateway's own words. The key `memory.saved` is the line `saved` in `<language>/memory.toml`."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -7,6 +8,11 @@ from importlib.resources import files
 from typing import Literal
 
 Language = Literal["zh", "en"]
+
+
+def language_in(settings: bytes) -> Language:
+    """The language that a settings file asks for, even one that cannot be parsed."""
+    return "en" if re.search(rb"""^[^#\n]*\blanguage\s*=\s*["']en""", settings, re.MULTILINE) else "zh"
 
 
 @cache

@@ -12,6 +12,7 @@ from pydantic_core import PydanticCustomError
 from channels.feishu.settings import FeishuSettings
 from channels.settings import BaseUrl, Credential, Section
 from channels.wechat.settings import WeChatSettings
+from gateway.errors import Refused
 from gateway.locales import Language
 
 DEFAULT_BOT = "assistant"
@@ -41,7 +42,7 @@ SharedScope = Literal["team", "bot", "group"]
 
 class ConsoleSettings(Section):
     host: str = "127.0.0.1"
-    port: int = Field(3600, ge=0, le=65535)
+    port: int = Field(default=3600, ge=0, le=65535)
 
 
 class ProviderSettings(Section):
@@ -76,9 +77,13 @@ class Settings(Section):
     providers: dict[Name, ProviderSettings] = Field(default_factory=dict)
     bots: dict[Name, BotSettings] = Field(default_factory=lambda: {DEFAULT_BOT: BotSettings()}, min_length=1)
 
-    @property
-    def default_bot(self) -> str:
-        return DEFAULT_BOT if DEFAULT_BOT in self.bots else next(iter(self.bots))
+    def bot_named(self, name: str | None) -> str:
+        """That name, if there is such a bot. None stands for the default bot."""
+        if name is None:
+            return DEFAULT_BOT if DEFAULT_BOT in self.bots else next(iter(self.bots))
+        if name not in self.bots:
+            raise Refused("start.no_such_bot", bot=name, bots=", ".join(self.bots))
+        return name
 
     def secrets(self) -> frozenset[str]:
         """Every credential in the settings, but for placeholders such as "none", which are ordinary words."""

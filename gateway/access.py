@@ -1,0 +1,66 @@
+"""Who sees what. Reading depends on who will see the reply; acting depends on who asked."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gateway.errors import Refused
+from gateway.settings.schema import Settings, SharedScope
+from memory.scope import Scope
+
+OWNER = "owner"  # The person behind every id that is listed under `owners`.
+
+_NARROWEST_FIRST = ("person", "bot", "group", "team")
+
+
+@dataclass(frozen=True)
+class Access:
+    bot: str
+    person: str
+    reads: tuple[Scope, ...]  # Widest first, as the prompt shows them.
+    writes: tuple[Scope, ...]  # What this person may change without asking anyone.
+
+    @property
+    def is_owner(self) -> bool:
+        return self.person == OWNER
+
+    def scopes_named(self, name: str) -> tuple[Scope, ...]:
+        """The readable scopes that `bot`, `group:home` and the like stand for. No name stands for all."""
+        if not self.reads:
+            raise Refused("memory.none_here")
+        found = tuple(scope for scope in self.reads if name in ("", scope.kind, scope.key))
+        if not found:
+            raise Refused("memory.no_such_scope", scope=name, scopes=_keys(self.reads))
+        return found
+
+    def destination(self, name: str) -> Scope:
+        """Where a new entry goes: the scope of that name, or else the narrowest."""
+        only, *others = candidates = narrowest(self.scopes_named(name))
+        if others:
+            raise Refused("memory.which_group", scopes=_keys(candidates))
+        return only
+
+
+def narrowest(scopes: Collection[Scope]) -> list[Scope]:
+    """Several, where a bot is in several groups."""
+    kind = min((scope.kind for scope in scopes), key=_NARROWEST_FIRST.index)
+    return [scope for scope in scopes if scope.kind == kind]
+
+
+def access_for(settings: Settings, bot: str, person: str, *, in_group: bool = False) -> Access:
+    memory, groups = settings.bots[bot].memory, settings.bots[bot].groups
+    if not memory.enabled:
+        return Access(bot, person, (), ())
+    if person == OWNER:
+        scopes = _scopes(memory.share if in_group else memory.scopes, bot, groups)
+        return Access(bot, person, scopes, scopes)
+    own = () if in_group else (Scope("person", person),)
+    return Access(bot, person, (*_scopes(memory.share, bot, groups), *own), own)
+
+
+def _scopes(kinds: Collection[SharedScope], bot: str, groups: Collection[str]) -> tuple[Scope, ...]:
+    every = (Scope("team"), Scope("bot", bot), *(Scope("group", group) for group in dict.fromkeys(groups)))
+    return tuple(scope for scope in every if scope.kind in kinds)
+
+
+def _keys(scopes: Collection[Scope]) -> str:
+    return ", ".join(scope.key for scope in scopes)

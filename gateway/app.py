@@ -1,0 +1,129 @@
+"""The running gateway: its parts wired together, started and stopped in order."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+import aiohttp
+import structlog
+
+from channels.protocol import Health
+from gateway.delivery import Delivery
+from gateway.dispatcher import Dispatcher
+from gateway.errors import Refused, explain
+from gateway.home import Home
+from gateway.intake import Intake
+from gateway.links import Links
+from gateway.responder import Responder
+from gateway.rules.sweep import sweep
+from gateway.store import inbox, outbox, turns
+from scheduler.alarm import Alarm
+
+# Together under the ten seconds that Docker allows. What is cut off resumes at the next start.
+TURN_GRACE = 3
+DELIVERY_GRACE = 2
+
+log = structlog.get_logger()
+
+
+class Gateway:
+    def __init__(self, home: Home, http: aiohttp.ClientSession, *, terminal_only: bool) -> None:
+        self.home, self._terminal_only = home, terminal_only
+        self.links = Links(home, http, Intake(home, self._wake_lane), self._on_connected)
+        self.delivery = Delivery(home, self.links.channel)
+        self.dispatcher = Dispatcher(home, Responder(home, self.delivery, self), self.delivery)
+        self.alarm = Alarm(partial(sweep, home, self._wake_lane))
+        self._connected: set[str] = set()
+        self._settings_version: object = None
+        self._catching_up = asyncio.Lock()
+
+    def health(self) -> Mapping[str, Health]:
+        return self.links.health()
+
+    async def stop_turn(self, chat: int) -> bool:
+        return await self.dispatcher.stop_turn(chat)
+
+    async def idle(self, chat: int) -> None:
+        """Wait until all that the chat has said is answered, and the answers are delivered or held."""
+        await self.catch_up()
+        await self.dispatcher.lanes.idle(inbox.urgent_lane(chat))
+        await self.dispatcher.lanes.idle(inbox.chat_lane(chat))
+        await self.delivery.lanes.idle(chat)
+
+    async def catch_up(self) -> None:
+        """Act on whatever has changed in the settings or the database, in this process or another."""
+        home = self.home
+        async with self._catching_up:
+            await self._follow_settings()
+            if not (await home.db.changed_elsewhere() or home.changed.is_set()):
+                return
+            home.changed.clear()
+            served = {
+                key: account
+                for key, account in home.accounts.items()
+                if account.platform == "terminal" or not self._terminal_only
+            }
+            await self.links.follow(served)
+            for account in list(self._connected):
+                await home.db.write(outbox.release_account, account)
+                self._connected.discard(account)
+            await self.delivery.resume()
+            await self.dispatcher.resume(served)
+            self.alarm.wake()
+
+    async def watch(self) -> None:
+        while True:
+            try:
+                await self.catch_up()
+            except Exception:
+                log.exception("could not catch up with changes")
+                self.home.changed.set()
+                await asyncio.sleep(5)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    await self.home.changed.wait()
+
+    async def _follow_settings(self) -> None:
+        version = await asyncio.to_thread(self.home.settings_file.version)
+        if version == self._settings_version:
+            return
+        self._settings_version = version
+        try:
+            await self.home.reload_settings()
+        except Refused as refusal:
+            log.error("the last good settings stay in force", cause=explain(refusal, self.home.words))
+
+    def _wake_lane(self, lane: str) -> None:
+        self.dispatcher.lanes.wake(lane)
+
+    def _on_connected(self, account: str) -> None:
+        self._connected.add(account)
+        self.home.changed.set()
+
+
+@asynccontextmanager
+async def running(home: Home, *, terminal_only: bool = False) -> AsyncIterator[Gateway]:
+    """Run the gateway for the length of the block. The caller must be the directory's sole owner."""
+    await asyncio.to_thread(home.memory.recover)
+    await home.db.write(turns.count_deaths)
+    # No limit on connections: each account holds one open for its long poll or socket.
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
+        gateway = Gateway(home, http, terminal_only=terminal_only)
+        await gateway.catch_up()
+        tasks = [asyncio.create_task(work) for work in (gateway.watch(), gateway.alarm.run(), _warm_up(home))]
+        try:
+            yield gateway
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            await gateway.links.stop_receiving()
+            await gateway.dispatcher.close(TURN_GRACE)
+            await gateway.delivery.close(DELIVERY_GRACE)
+
+
+async def _warm_up(home: Home) -> None:
+    # Importing a model's SDK holds the interpreter for most of a second, so the channels go first.
+    await asyncio.sleep(0.05)
+    await home.models.warm_up(home.settings)

@@ -1,0 +1,151 @@
+"""`homing chat`: a client of the gateway's console port. If no gateway is running, it runs one for itself."""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Annotated
+
+import aiohttp
+from cyclopts import Parameter
+
+from gateway.cli.common import current_words, on_signals, read_line, show
+from gateway.console.frames import Frame
+from gateway.errors import Refused
+from gateway.ownership import AlreadyRunning, sole_owner
+from gateway.paths import Paths
+
+_STARTS_WITHIN = 15
+
+
+async def chat(*text: Annotated[str, Parameter(allow_leading_hyphen=True)], bot: str | None = None) -> None:
+    """Talk to a bot from the terminal. Ctrl-C stops an answer, and Ctrl-D leaves.
+
+    Parameters
+    ----------
+    text
+        Say this, print the answer and leave.
+    bot
+        The bot's name, if not the default one.
+    """
+    paths = Paths.chosen()
+    async with _gateway_at(paths) as url, aiohttp.ClientSession() as http:
+        headers = {"Authorization": f"Bearer {paths.token.read_text(encoding='utf-8').strip()}"}
+        try:
+            async with http.ws_connect(
+                f"{url}/terminal", params={"bot": bot} if bot else {}, headers=headers
+            ) as socket:
+                await _Session(socket).run(" ".join(text))
+        except (aiohttp.ClientError, ConnectionError) as error:
+            raise Refused("start.cannot_connect", url=url, cause=type(error).__name__) from None
+
+
+@asynccontextmanager
+async def _gateway_at(paths: Paths) -> AsyncIterator[str]:
+    paths.create()
+    async with AsyncExitStack() as stack:
+        try:
+            stack.enter_context(sole_owner(paths))
+        except AlreadyRunning:
+            url = await _published_url(paths)
+        else:
+            url = await stack.enter_async_context(_own_gateway(paths))
+        yield url
+
+
+async def _published_url(paths: Paths) -> str:
+    for _ in range(_STARTS_WITHIN * 10):
+        if paths.url.exists():
+            return paths.url.read_text(encoding="utf-8")
+        await asyncio.sleep(0.1)
+    raise Refused("start.not_listening", folder=paths.root)
+
+
+@asynccontextmanager
+async def _own_gateway(paths: Paths) -> AsyncIterator[str]:
+    from gateway import logs
+    from gateway.app import running
+    from gateway.console.server import serving
+    from gateway.home import open_home
+    from gateway.settings.first_run import ensure_settings
+
+    logs.configure(logging.ERROR)
+    ensure_settings(paths)
+    async with (
+        open_home(paths) as home,
+        running(home, terminal_only=True) as gateway,
+        serving(gateway, "127.0.0.1", 0) as url,
+    ):
+        yield url
+
+
+class _Session:
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+        self._socket = socket
+        self._done = asyncio.Event()
+        self._interrupted = asyncio.Event()
+        self._shown = ""  # Of the answer that is being written.
+
+    async def run(self, text: str) -> None:
+        tasks = [asyncio.create_task(work) for work in (self._listen(), self._speak(text), self._stop_on_request())]
+        try:
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            ended.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _speak(self, text: str) -> None:
+        await self._done.wait()
+        if text:
+            await self._say(text)
+            return
+        if sys.stdin.isatty():
+            show(current_words()("start.chat_hint"))
+        while True:
+            try:
+                line = await read_line("> ")
+            except EOFError:
+                return
+            if line:
+                await self._say(line)
+
+    async def _say(self, text: str) -> None:
+        self._done.clear()
+        await self._send(Frame(kind="say", text=text))
+        with on_signals(self._interrupted.set, signal.SIGINT):
+            await self._done.wait()
+
+    async def _stop_on_request(self) -> None:
+        while await self._interrupted.wait():
+            self._interrupted.clear()
+            await self._send(Frame(kind="say", text="/stop"))
+
+    async def _listen(self) -> None:
+        async for received in self._socket:
+            if received.type != aiohttp.WSMsgType.TEXT:
+                break
+            frame = Frame.model_validate_json(received.data)
+            match frame.kind:
+                case "draft":
+                    self._continue_with(frame.text.rstrip())
+                case "message":
+                    self._continue_with(frame.text + "\n")
+                    self._shown = ""
+                    await self._send(Frame(kind="seen"))
+                case "done":
+                    self._done.set()
+                case "refused":
+                    raise Refused("start.refused", text=frame.text)
+        raise Refused("start.gateway_stopped")
+
+    def _continue_with(self, text: str) -> None:
+        text = text.lstrip()
+        show(text.removeprefix(self._shown) if text.startswith(self._shown) else f"\n{text}", end="")
+        self._shown = text
+
+    async def _send(self, frame: Frame) -> None:
+        await self._socket.send_str(frame.model_dump_json())

@@ -1,0 +1,79 @@
+"""What the subcommands share: the data directory, the keyboard and the screen."""
+
+import asyncio
+import logging
+import re
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from gateway.errors import Refused
+from gateway.locales import Words, language_in
+from gateway.paths import Paths
+
+if TYPE_CHECKING:
+    from gateway.home import Home
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@asynccontextmanager
+async def home_for_command() -> "AsyncIterator[Home]":
+    """The installation, whether or not its gateway is running, and whether or not it exists yet."""
+    from gateway import logs
+    from gateway.home import open_home
+    from gateway.settings.first_run import ensure_settings
+
+    logs.configure(logging.ERROR)
+    ensure_settings(paths := Paths.chosen())
+    async with open_home(paths, needs_secrets=False) as home:
+        yield home
+
+
+def current_words() -> Words:
+    """In the settings' language, even if they are otherwise invalid."""
+    with suppress(OSError):
+        return Words(language_in(Paths.chosen().settings.read_bytes()))
+    return Words("zh")
+
+
+def show(text: str = "", end: str = "\n") -> None:
+    """Print text from anyone, without the control characters that would let it steer the terminal."""
+    print(_CONTROL.sub("", text), end=end, flush=True)
+
+
+async def read_line(prompt: str, *, secret: bool = False) -> str:
+    """Raises EOFError at the end of input, and when the person presses Ctrl-C."""
+    if not sys.stdin.isatty():
+        if not (line := await asyncio.to_thread(sys.stdin.readline)):
+            raise EOFError
+        return line.strip()
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.patch_stdout import patch_stdout
+
+    session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
+    with patch_stdout():
+        return (await session.prompt_async(prompt, is_password=secret, handle_sigint=False)).strip()
+
+
+async def ask(question: str, *, secret: bool = False) -> str:
+    if not sys.stdin.isatty():
+        show(question)
+    try:
+        return await read_line(question, secret=secret)
+    except EOFError:
+        raise Refused("setup.cancelled") from None
+
+
+@contextmanager
+def on_signals(action: Callable[[], object], *numbers: signal.Signals) -> Iterator[None]:
+    """Unlike the loop's own `add_signal_handler`, this works on Windows too."""
+    loop = asyncio.get_running_loop()
+    previous = {number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(action)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,49 @@
+import asyncio
+import logging
+import signal
+import sys
+
+import structlog
+
+from gateway import logs
+from gateway.app import running
+from gateway.cli.common import ask, on_signals, show
+from gateway.cli.setup import connect_model
+from gateway.console.server import serving
+from gateway.home import Home, open_home
+from gateway.ownership import sole_owner
+from gateway.paths import Paths
+from gateway.settings.first_run import ensure_settings
+
+log = structlog.get_logger()
+
+
+async def run() -> None:
+    """Run the gateway in the foreground, until Ctrl-C or SIGTERM."""
+    logs.configure(logging.INFO)
+    paths = Paths.chosen()
+    first_run = ensure_settings(paths)
+    with sole_owner(paths):
+        async with open_home(paths) as home:
+            if first_run:
+                await _welcome(home)
+            await _serve(home)
+    log.info("stopped")
+
+
+async def _welcome(home: Home) -> None:
+    show(home.words("start.created", file=home.paths.settings))
+    if home.settings.model or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return
+    if (await ask(home.words("setup.offer"))).lower() in ("", "y", "yes", "是", "好"):
+        await connect_model(home)
+
+
+async def _serve(home: Home) -> None:
+    stop, console = asyncio.Event(), home.settings.console
+    with on_signals(stop.set, signal.SIGINT, signal.SIGTERM):
+        async with running(home) as gateway, serving(gateway, console.host, console.port) as url:
+            show(home.words("start.ready", folder=home.paths.root, url=url))
+            if not home.settings.model:
+                show(home.words("chat.no_model"))
+            await stop.wait()

@@ -1,0 +1,70 @@
+"""Chat commands, as phones type them: with a full-width slash, in any case, with or without spaces."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from gateway.caller import ChatCaller
+from gateway.commands import chat, memory, model, rules, status
+from gateway.commands.command import Command, command
+from gateway.errors import Refused
+
+
+@command("help", "帮助")
+async def _help(caller: ChatCaller, _: str) -> str:
+    allowed = (each for each in COMMANDS if caller.access.is_owner or not each.owner_only)
+    return "\n".join([caller.words("help.intro"), "", *(f"- {caller.words(f'help.{each.name}')}" for each in allowed)])
+
+
+COMMANDS = (
+    memory.remember,
+    memory.forget,
+    memory.memory,
+    memory.undo,
+    rules.remind,
+    rules.rules,
+    chat.new,
+    chat.stop,
+    model.model,
+    status.status,
+    _help,
+)
+
+_BY_NAME = {name: each for each in COMMANDS for name in (each.name, *each.aliases)}
+_CHINESE = "|".join(sorted((name for name in _BY_NAME if not name.isascii()), key=len, reverse=True))
+# A name that runs on into a path, as in /etc/hosts or /memory.md, is no command.
+_TYPED = re.compile(
+    rf"\s*[/／]\s*({_CHINESE}|[A-Za-zＡ-Ｚａ-ｚ]++(?![/_-]|\.\w))[\s:：,，。]*(.*)",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Typed:
+    command: Command
+    rest: str
+
+
+def parse(text: str) -> Typed | None:
+    """None if the text is an ordinary message."""
+    if not (match := _TYPED.match(text)):
+        return None
+    name, rest = unicodedata.normalize("NFKC", match[1]).lower(), match[2].strip()
+    if name in _BY_NAME:
+        return Typed(_BY_NAME[name], rest)
+    if close := get_close_matches(name, _BY_NAME, n=1, cutoff=0.75):
+        return Typed(_mistyped, close[0])
+    return None if rest else Typed(_mistyped, "help")
+
+
+@command("mistyped")
+async def _mistyped(caller: ChatCaller, meant: str) -> str:
+    return caller.words("chat.mistyped", command=meant)
+
+
+async def run(caller: ChatCaller, text: str) -> str:
+    typed = parse(text) or Typed(_mistyped, "help")
+    if typed.command.owner_only and not caller.access.is_owner:
+        raise Refused("chat.owner_only", command=typed.command.name)
+    return await typed.command.run(caller, typed.rest)

@@ -1,0 +1,21 @@
+"""A command declares its name, aliases and permission together. Its help is the catalogue's `help.<name>`."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from gateway.caller import ChatCaller
+
+Handler = Callable[[ChatCaller, str], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    aliases: tuple[str, ...]
+    run: Handler  # Takes the text after the name, and returns the reply. A restart may run it again.
+    owner_only: bool = False
+    urgent: bool = False  # It does not wait behind the chat's running turn.
+
+
+def command(name: str, *aliases: str, owner_only: bool = False, urgent: bool = False) -> Callable[[Handler], Command]:
+    return lambda run: Command(name, aliases, run, owner_only, urgent)

@@ -1,0 +1,126 @@
+"""The way out: drains the outbox in order for each chat, a part at a time."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import structlog
+
+from channels.backoff import backoff
+from channels.errors import HoldUntilUserWrites, LoginRequired, OutcomeUnknown, Rejected, RetryLater
+from channels.protocol import Channel, Draft, Outgoing, Receipt, ShowsProgress
+from gateway.home import Home
+from gateway.lanes import Lanes
+from gateway.store import outbox
+from gateway.store.chats import Chat
+from gateway.store.database import Tx
+from gateway.store.outbox import Letter
+
+MOST_TRIES = 100  # About 35 minutes, which is within the hour that Feishu remembers a key.
+SPLIT_AT_ONCE = 1000  # Characters. Longer texts are split on a thread.
+
+log = structlog.get_logger()
+
+
+class Delivery:
+    def __init__(self, home: Home, channel_of: Callable[[str], Channel | None]) -> None:
+        self._home, self._channel_of = home, channel_of
+        self.lanes: Lanes[int] = Lanes(self._deliver_next)
+        self._signs: set[asyncio.Task[None]] = set()
+
+    async def resume(self) -> None:
+        for chat in await self._home.db.read(outbox.pending_chats):
+            self.lanes.wake(chat)
+
+    @contextmanager
+    def drafting(self, chat: Chat) -> Iterator[Draft]:
+        """Show the chat that an answer is being written, in whatever way its platform has."""
+        draft, channel = Draft(chat.address), self._channel_of(chat.account)
+        if not isinstance(channel, ShowsProgress):
+            yield draft
+            return
+        task = asyncio.create_task(_show_progress(channel, draft))
+        self._signs.add(task)
+        task.add_done_callback(self._signs.discard)
+        try:
+            yield draft
+        finally:
+            task.cancel()  # Not awaited: taking a sign down must not delay the answer.
+
+    async def close(self, grace: float) -> None:
+        await self.lanes.close(grace)
+        if self._signs:
+            await asyncio.wait(self._signs, timeout=grace)
+
+    async def _deliver_next(self, chat_id: int) -> bool:
+        if not (pending := await self._home.db.read(outbox.next_pending, chat_id)):
+            return False
+        chat, letter = pending
+        if not (channel := self._channel_of(chat.account)):
+            return False  # It stays pending until its account is back in the settings.
+        try:
+            await self._deliver(chat, letter, channel)
+        except _NotSent as failure:
+            log.warning("not delivered", account=chat.account, state=failure.state, cause=failure.letter.cause)
+            await self._home.db.write(self._put_aside, failure.letter, failure.state)
+        return True
+
+    async def _deliver(self, chat: Chat, letter: Letter, channel: Channel) -> None:
+        short = len(letter.text) <= SPLIT_AT_ONCE
+        parts = channel.split(letter.text) if short else await asyncio.to_thread(channel.split, letter.text)
+        for number in range(letter.parts_sent, len(parts)):
+            receipt = await self._send(chat, letter, Outgoing(chat.address, parts[number], f"{letter.key}-{number}"))
+            letter = replace(letter, parts_sent=number + 1)
+            if receipt.message_id is None:
+                log.warning("the platform did not confirm a message", account=chat.account)
+                letter = replace(letter, cause="not confirmed")
+            if letter.parts_sent < len(parts):
+                await self._home.db.write(outbox.update, letter, "pending")
+        await self._home.db.write(outbox.update, letter, "unconfirmed" if letter.cause else "delivered")
+
+    async def _send(self, chat: Chat, letter: Letter, part: Outgoing) -> Receipt:
+        waits, cause = backoff(), "the account has been removed"
+        for _ in range(MOST_TRIES):
+            # Looked up for each try, since a new login replaces the channel.
+            if not (channel := self._channel_of(chat.account)):
+                break
+            try:
+                return await channel.send(part)
+            except (RetryLater, OutcomeUnknown) as error:
+                cause = str(error)
+                log.warning("send failed and will be tried again", account=chat.account, cause=cause)
+                await asyncio.sleep((isinstance(error, RetryLater) and error.after) or next(waits))
+            except HoldUntilUserWrites as error:
+                raise _NotSent(letter, "held", str(error)) from error
+            except LoginRequired as error:
+                raise _NotSent(letter, "stalled", str(error)) from error
+            except Rejected as error:
+                raise _NotSent(letter, "rejected", str(error)) from error
+        raise _NotSent(letter, "stalled", cause)
+
+    def _put_aside(self, tx: Tx, letter: Letter, state: outbox.State) -> None:
+        words, now = self._home.words, self._home.now()
+        if state != "rejected":
+            # It may be read days later, so it says when it was written. Once a part is out, the text is fixed.
+            if not letter.was_held and not letter.parts_sent:
+                written = letter.written_at.astimezone(now.tzinfo)
+                letter = replace(letter, text=words("chat.written_at", when=written, text=letter.text))
+            letter = replace(letter, was_held=True)
+        elif letter.kind != "notice":
+            notice = words("chat.rejected", cause=letter.cause)
+            outbox.add(tx, Letter(f"{letter.key}r", letter.chat, "notice", notice, now))
+        outbox.update(tx, letter, state)
+
+
+class _NotSent(Exception):
+    def __init__(self, letter: Letter, state: outbox.State, cause: str) -> None:
+        super().__init__(cause)
+        self.letter, self.state = replace(letter, cause=cause), state
+
+
+async def _show_progress(channel: ShowsProgress, draft: Draft) -> None:
+    try:
+        await channel.show_progress(draft)
+    except Exception:
+        log.exception("could not show progress")

@@ -1,0 +1,66 @@
+"""One installation, opened: what every command needs, whether or not the gateway is running."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from datetime import UTC, datetime
+
+from gateway import logs
+from gateway.accounts import Account, accounts_of
+from gateway.locales import Words
+from gateway.models.providers import Providers
+from gateway.paths import Paths
+from gateway.settings.file import Document, SettingsFile
+from gateway.settings.schema import Settings
+from gateway.store.database import Database
+from memory.store import MemoryStore
+
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+class Home:
+    settings: Settings
+    accounts: dict[str, Account]
+    secrets: frozenset[str]
+
+    def __init__(self, paths: Paths, file: SettingsFile, settings: Settings, db: Database, clock: Clock) -> None:
+        self.paths, self.settings_file, self.db, self._clock = paths, file, db, clock
+        self.memory = MemoryStore(paths.memory, self.now, lambda: self.secrets)
+        self.models = Providers()
+        # Set after storing work for the gateway. It notices the work of other processes by itself.
+        self.changed = asyncio.Event()
+        self._adopt(settings)
+
+    @property
+    def words(self) -> Words:
+        return Words(self.settings.language)
+
+    def now(self) -> datetime:
+        return self._clock().astimezone(self.settings.timezone)
+
+    async def reload_settings(self) -> None:
+        """Raises Refused, and keeps the last good settings, if the file is invalid."""
+        self._adopt(await asyncio.to_thread(self.settings_file.load))
+
+    async def edit_settings(self, change: Callable[[Document], object]) -> None:
+        self._adopt(await asyncio.to_thread(self.settings_file.edit, change))
+
+    async def aclose(self) -> None:
+        await self.models.close()
+
+    def _adopt(self, settings: Settings) -> None:
+        self.settings, self.accounts, self.secrets = settings, accounts_of(settings), settings.secrets()
+        logs.hide(self.secrets)
+        self.changed.set()
+
+
+@asynccontextmanager
+async def open_home(paths: Paths, *, clock: Clock = system_clock, needs_secrets: bool = True) -> AsyncIterator[Home]:
+    file = SettingsFile(paths.settings, needs_secrets)
+    settings = await asyncio.to_thread(file.load)
+    async with Database(paths.database) as db, aclosing(Home(paths, file, settings, db, clock)) as home:
+        yield home

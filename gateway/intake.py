@@ -1,0 +1,76 @@
+"""The way in: a channel's messages are admitted, checked against the limits and committed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+
+import structlog
+
+from channels.errors import NotStored
+from channels.protocol import Incoming
+from gateway import commands
+from gateway.access import OWNER
+from gateway.accounts import Account
+from gateway.home import Home
+from gateway.store import channel_state, chats, inbox, outbox, people
+from gateway.store.database import StorageError, Tx
+
+LONGEST_MESSAGE = 20_000
+MOST_WAITING = 100
+
+log = structlog.get_logger()
+
+
+class Intake:
+    def __init__(self, home: Home, wake_lane: Callable[[str], None]) -> None:
+        self._home, self._wake_lane = home, wake_lane
+
+    async def accept(self, account: Account, messages: Sequence[Incoming], state: Mapping[str, str]) -> None:
+        admitted = []
+        for message in messages:
+            if account.admits(message.sender.id):
+                admitted.append(message)
+            else:
+                log.warning("stranger ignored", account=account.id, sender=message.sender.id)
+
+        def store(tx: Tx) -> list[str | None]:
+            channel_state.update(tx, account.id, state)
+            return [self._store(tx, account, message) for message in admitted]
+
+        try:
+            lanes = await self._home.db.write(store)
+        except StorageError as error:
+            raise NotStored(str(error)) from error
+        for lane in lanes:
+            if lane:
+                self._wake_lane(lane)
+            else:
+                self._home.changed.set()
+
+    def _store(self, tx: Tx, account: Account, message: Incoming) -> str | None:
+        """Returns the message's lane, or None if it was refused."""
+        chat = chats.find_or_add(tx, account.id, message.chat, account.bot)
+        sender = message.sender
+        person = OWNER if sender.id in account.settings.owners else people.identify(tx, account.id, sender)
+        text = message.text[:LONGEST_MESSAGE].encode(errors="replace").decode()  # JSON can carry half an emoji.
+        typed = commands.parse(text)
+        lane = inbox.urgent_lane(chat.id) if typed and typed.command.urgent else inbox.chat_lane(chat.id)
+        kind: inbox.Kind = "command" if typed else "message"
+        item = inbox.Item(account.id, message.id, lane, chat.id, sender.id, person, kind, text, message.sent_at)
+
+        words, now = self._home.words, self._home.now()
+        occasion = message.id
+        if message.unsupported or not text.strip():
+            refusal = words("chat.unsupported")
+        elif len(message.text) > LONGEST_MESSAGE:
+            refusal = words("chat.too_long", length=len(message.text), limit=LONGEST_MESSAGE)
+        elif inbox.count_waiting(tx, lane) >= MOST_WAITING:
+            refusal = words("chat.too_many", limit=MOST_WAITING)
+            occasion = f"flood at {now:%F %R}"  # One notice a minute, or the notices would be a flood too.
+        else:
+            inbox.add(tx, item)
+            return lane
+        if inbox.add(tx, item, "refused"):
+            key = sha256(f"{account.id} {message.chat} {occasion}".encode()).hexdigest()[:32]
+            outbox.add(tx, outbox.Letter(key, chat.id, "notice", refusal, now))
+            outbox.release_chat(tx, chat.id)
+        return None

@@ -1,0 +1,56 @@
+"""Ordered work: at most one task for each key, and none while the key has nothing to do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Generic, TypeVar
+
+import structlog
+
+from channels.backoff import backoff
+
+K = TypeVar("K", bound=Hashable)
+log = structlog.get_logger()
+
+
+class Lanes(Generic[K]):
+    """The queues themselves are in the database, so waking a lane carries no data and cannot overflow."""
+
+    def __init__(self, step: Callable[[K], Awaitable[bool]]) -> None:
+        """`step` does one piece of a lane's work and returns whether there may be more."""
+        self._step = step
+        self._tasks: dict[K, asyncio.Task[None]] = {}
+        self._woken: set[K] = set()
+        self._closing = False
+
+    def wake(self, key: K) -> None:
+        self._woken.add(key)
+        if key not in self._tasks and not self._closing:
+            self._tasks[key] = asyncio.create_task(self._serve(key))
+
+    async def idle(self, key: K) -> None:
+        if task := self._tasks.get(key):
+            await asyncio.wait([task])
+
+    async def close(self, grace: float) -> None:
+        """Start nothing new, give the steps under way `grace` seconds, and cancel the rest."""
+        self._closing = True
+        if tasks := list(self._tasks.values()):
+            await asyncio.wait(tasks, timeout=grace)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _serve(self, key: K) -> None:
+        waits = backoff()
+        try:
+            while key in self._woken and not self._closing:
+                self._woken.discard(key)
+                try:
+                    if await self._step(key):
+                        self._woken.add(key)
+                except Exception:
+                    log.exception("work failed and will be tried again", lane=key)
+                    self._woken.add(key)
+                    await asyncio.sleep(next(waits))
+        finally:
+            del self._tasks[key]

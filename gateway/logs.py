@@ -1,0 +1,37 @@
+"""The log: one line for each event, on standard error, with secrets masked."""
+
+import logging
+from collections.abc import Iterable
+
+import structlog
+from structlog.typing import EventDict, Processor
+
+from memory.secrets import mask
+
+_hidden: set[str] = set()
+
+
+def hide(secrets: Iterable[str]) -> None:
+    """Mask these from now on, besides anything that is shaped like a key."""
+    _hidden.update(secrets)
+
+
+def configure(level: int) -> None:
+    stamp: list[Processor] = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso", utc=False)]
+    # The plain formatter, since the default one prints each frame's local variables.
+    render = structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback)
+
+    def masked(logger: object, method: str, event: EventDict) -> str:
+        return mask(render(logger, method, event), tuple(_hidden))
+
+    formatter = structlog.stdlib.ProcessorFormatter
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter(processors=[formatter.remove_processors_meta, *stamp, masked]))
+    logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING))  # Libraries log URLs below that.
+    own = logging.getLogger("homing")
+    own.setLevel(level)
+    structlog.configure(
+        processors=[formatter.wrap_for_formatter],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=lambda *_: own,
+    )

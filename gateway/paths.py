@@ -1,0 +1,64 @@
+"""The layout of the data directory."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+
+@dataclass(frozen=True)
+class Paths:
+    root: Path
+
+    @classmethod
+    def chosen(cls) -> "Paths":
+        root = os.environ.get("HOMING_DATA_DIR") or platformdirs.user_data_dir("homing", appauthor=False)
+        return cls(Path(root).expanduser().absolute())
+
+    def create(self) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "homing.toml"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "homing.db"
+
+    @property
+    def token(self) -> Path:
+        return self.root / "ui-token"
+
+    @property
+    def lock(self) -> Path:
+        """Held by the one process that serves this directory."""
+        return self.root / "homing.lock"
+
+    @property
+    def url(self) -> Path:
+        """Where that process's console listens."""
+        return self.root / "homing.url"
+
+    @property
+    def memory(self) -> Path:
+        return self.root / "memory"
+
+    def bot(self, name: str) -> Path:
+        return self.root / "bots" / name
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, readable by its owner alone."""
+    path = path.resolve()  # A link to the file stays a link.
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(descriptor)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)

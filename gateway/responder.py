@@ -1,0 +1,76 @@
+"""Works out who a turn is for, and hands it to a command, the model or a rule."""
+
+import asyncio
+
+import structlog
+
+from gateway import commands
+from gateway.access import OWNER, access_for
+from gateway.agent.turn import AgentTurn, Ending, cut_short
+from gateway.caller import ChatCaller, Running
+from gateway.delivery import Delivery
+from gateway.errors import REFUSALS, explain
+from gateway.home import Home
+from gateway.rules.run import run_rule
+from gateway.store import chats, inbox, rules
+from gateway.store.database import Tx
+from gateway.store.turns import Turn
+
+# Rules have places of their own, so that the reports due at eight never keep a person waiting.
+MOST_CHAT_TURNS = 64
+MOST_RULE_TURNS = 8
+
+log = structlog.get_logger()
+
+
+class Responder:
+    def __init__(self, home: Home, delivery: Delivery, running: Running) -> None:
+        self._home, self._delivery, self._running = home, delivery, running
+        self._chat_places = asyncio.Semaphore(MOST_CHAT_TURNS)
+        self._rule_places = asyncio.Semaphore(MOST_RULE_TURNS)
+
+    async def respond(self, turn: Turn) -> Ending:
+        if not (caller := await self._caller(turn)):
+            log.warning("no longer admitted", account=turn.first.account, sender=turn.first.sender)
+            return Ending("")
+        try:
+            if turn.first.kind == "command":
+                return Ending(await commands.run(caller, turn.text))
+            if turn.first.kind == "rule":
+                return await run_rule(caller, turn, self._rule_places)
+            with self._delivery.drafting(caller.chat) as draft:
+                async with self._chat_places:
+                    return await AgentTurn(caller, turn, draft.update).run(turn.text)
+        except REFUSALS as refusal:
+            return Ending(explain(refusal, caller.words))
+
+    async def cut_short(self, turn: Turn, notice: str = "") -> Ending:
+        caller = await self._caller(turn)
+        return await cut_short(caller, turn, notice) if caller else Ending("")
+
+    async def _caller(self, turn: Turn) -> ChatCaller | None:
+        """Rights are those of now, not those of when the message came or the rule was made."""
+        item, home = turn.first, self._home
+        chat, conversation = await home.db.write(_place_of, item)
+        settings, account = home.settings, home.accounts.get(item.account)
+        if not account or conversation.bot not in settings.bots:
+            return None
+        if item.sender not in (account.settings.owners if item.person == OWNER else account.settings.members):
+            return None
+        return ChatCaller(
+            home=home,
+            settings=settings,
+            access=access_for(settings, conversation.bot, item.person, in_group=chat.address.is_group),
+            key=turn.key,
+            via="rule" if item.rule else "chat",
+            running=self._running,
+            chat=chat,
+            conversation=conversation,
+            sender=item.sender,
+        )
+
+
+def _place_of(tx: Tx, item: inbox.Item) -> tuple[chats.Chat, chats.Conversation]:
+    chat = chats.get(tx, item.chat)
+    rule = rules.get(tx, item.rule) if item.rule else None
+    return chat, chats.conversation(tx, chat.id, rule.bot if rule else chat.bot, item.rule)

@@ -1,0 +1,93 @@
+"""Reading homing.toml, and the one way of editing it."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, MutableMapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from gateway.errors import Refused
+from gateway.paths import write_private
+from gateway.settings.mistakes import Location, check_references, first_mistake, mistake
+from gateway.settings.schema import Settings
+
+Document = MutableMapping[str, Any]
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class SettingsFile:
+    path: Path
+    needs_secrets: bool = True  # False lets a command run in a shell that lacks the gateway's variables.
+
+    def load(self) -> Settings:
+        return self._parse(self._read())
+
+    def edit(self, change: Callable[[Document], object]) -> Settings:
+        """Change the file under a lock, keeping its comments. An edit that would make it invalid is refused."""
+        import tomlkit
+
+        with FileLock(self.path.with_suffix(".toml.lock"), timeout=10):
+            text = self._read()
+            self._toml(text)
+            document = tomlkit.parse(text)
+            change(document)
+            text = tomlkit.dumps(document)
+            settings = self._parse(text)
+            write_private(self.path, text)
+        return settings
+
+    def version(self) -> tuple[int, int, int]:
+        """Differs after each save."""
+        status = self.path.stat()
+        return status.st_ino, status.st_mtime_ns, status.st_size
+
+    def _read(self) -> str:
+        try:
+            return self.path.read_bytes().decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Refused("settings.not_utf8", file=self.path) from None
+
+    def _toml(self, text: str) -> Document:
+        try:
+            return tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise Refused("settings.not_toml", file=self.path, cause=error) from None
+
+    def _parse(self, text: str) -> Settings:
+        try:
+            settings = Settings.model_validate(self._expand(self._toml(text), ()))
+        except ValidationError as error:
+            raise first_mistake(self.path, error) from None
+        check_references(self.path, settings)
+        return settings
+
+    def _expand(self, value: object, location: Location) -> object:
+        def variable(match: re.Match[str]) -> str:
+            if not (found := os.environ.get(match[1])) and self.needs_secrets:
+                raise mistake(self.path, location, "unset_variable", variable=match[1])
+            return found or match[0]
+
+        match value:
+            case str():
+                return _VARIABLE.sub(variable, value)
+            case list():
+                return [self._expand(item, (*location, index)) for index, item in enumerate(value)]
+            case dict():
+                return {key: self._expand(item, (*location, key)) for key, item in value.items()}
+        return value
+
+
+def table(document: Document, *keys: str) -> Document:
+    """The table at these keys of a document that is being edited, made if it is missing."""
+    for key in keys:
+        if key not in document:
+            document[key] = {}
+        document = document[key]
+    return document

@@ -1,0 +1,33 @@
+"""The settings that a new installation starts with."""
+
+import os
+
+import tzlocal
+
+from gateway.locales import Words
+from gateway.models.presets import PRESETS
+from gateway.paths import Paths, write_private
+from gateway.settings.schema import DEFAULT_BOT
+
+
+def ensure_settings(paths: Paths) -> bool:
+    """Write a working homing.toml if there is none. Returns whether it did."""
+    paths.create()
+    if paths.settings.exists():
+        return False
+    words = Words("en" if os.environ.get("LANG", "").startswith("en") else "zh")
+    lines = [
+        words("start.settings_header"),
+        f'language = "{words.language}"',
+        f'timezone = "{tzlocal.get_localzone()}"',
+    ]
+    write_private(paths.settings, "\n".join([*lines, *_model_from_environment(), "", f"[bots.{DEFAULT_BOT}]", ""]))
+    return True
+
+
+def _model_from_environment() -> list[str]:
+    for name, preset in PRESETS.items():
+        if preset.default_model and preset.key_variable and os.environ.get(preset.key_variable):
+            key = f'api_key = "${{{preset.key_variable}}}"'
+            return [f'model = "{name}/{preset.default_model}"', "", f"[providers.{name}]", key]
+    return []

@@ -1,0 +1,99 @@
+"""Turns what is wrong with the settings into one line: the file, the key and the mend."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from channels.settings import Section
+from gateway.accounts import scanner_of
+from gateway.errors import Refused
+from gateway.models.presets import PRESETS
+from gateway.settings.schema import Settings
+from memory.secrets import mask
+
+Location = tuple[str | int, ...]
+
+_MENDS = {
+    "missing": "missing",
+    "string_type": "needs_text",
+    "string_too_short": "needs_text",
+    "int_type": "needs_number",
+    "int_parsing": "needs_number",
+    "int_from_float": "needs_number",
+    "float_type": "needs_number",
+    "float_parsing": "needs_number",
+    "bool_type": "needs_bool",
+    "bool_parsing": "needs_bool",
+    "tuple_type": "needs_list",
+    "dict_type": "needs_table",
+    "model_type": "needs_table",
+    "url_parsing": "needs_url",
+    "url_scheme": "needs_url",
+    "zoneinfo_str": "needs_zone",
+    "literal_error": "needs_choice",
+    "credential": "needs_credential",
+    "name": "needs_name",
+    "model_name": "needs_model_name",
+}
+
+
+def mistake(file: Path, location: Location, mend: str, **details: object) -> Refused:
+    key = ""
+    for part in location:
+        if isinstance(part, int):
+            key += f"[{part + 1}]" if part else ""
+        elif part != "[key]":
+            key += f".{part}"
+    return Refused(f"settings.{mend}", file=file, key=mask(key[1:]), **details)
+
+
+def first_mistake(file: Path, error: ValidationError) -> Refused:
+    # A misspelt key is also a missing one, and the misspelling is the more helpful of the two.
+    found = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    if found["type"] == "extra_forbidden":
+        return _unknown_key(file, found["loc"])
+    expected = str(found.get("ctx", {}).get("expected", "")).replace(" or ", ", ")
+    return mistake(file, found["loc"], _MENDS.get(found["type"], "invalid"), expected=expected, cause=found["msg"])
+
+
+def _unknown_key(file: Path, location: Location) -> Refused:
+    known = set(_keys_of(Section))
+    if location[-1] in known:
+        return mistake(file, location, "misplaced_key")
+    if close := get_close_matches(str(location[-1]).lower(), known, n=1):
+        return mistake(file, location, "misspelt_key", close=close[0])
+    return mistake(file, location, "unknown_key")
+
+
+def _keys_of(section: type[Section]) -> Iterator[str]:
+    yield from section.model_fields
+    for kind in section.__subclasses__():
+        yield from _keys_of(kind)
+
+
+def check_references(file: Path, settings: Settings) -> None:
+    """Find the mistakes that lie between keys."""
+    for name, provider in settings.providers.items():
+        if name not in PRESETS and not provider.base_url:
+            raise mistake(file, ("providers", name, "base_url"), "custom_provider", known=", ".join(PRESETS))
+    models: dict[Location, str | None] = {("model",): settings.model}
+    models |= {("bots", name, "model"): bot.model for name, bot in settings.bots.items()}
+    for location, model in models.items():
+        if model and (name := model.partition("/")[0]) not in settings.providers.keys() | PRESETS.keys():
+            raise mistake(file, location, "unknown_provider", provider=mask(name))
+    _check_logins(file, settings)
+
+
+def _check_logins(file: Path, settings: Settings) -> None:
+    # Two connections under one login would each get a share of its messages.
+    seen: dict[str, str] = {}
+    for name, bot in settings.bots.items():
+        logins = [("feishu", bot.feishu.app_id)] if bot.feishu else []
+        logins += [("wechat", login.token.get_secret_value()) for login in bot.wechat]
+        logins += [("wechat", f"{name}:{scanner_of(login)}") for login in bot.wechat]
+        for platform, login in logins:
+            if login in seen:
+                raise mistake(file, ("bots", name, platform), "shared_login", bot=seen[login])
+            seen[login] = name

@@ -1,0 +1,83 @@
+"""One SQLite connection on a thread of its own.
+
+A transaction is one plain function that runs there from start to end. So no task can interleave with it or
+cancel it half-way, and it costs one hop between threads however many statements it has.
+"""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from gateway.errors import Refused
+from gateway.store.migrate import migrate
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Tx = sqlite3.Connection
+Row = sqlite3.Row
+StorageError = sqlite3.OperationalError  # The disk is full, failing or locked: no fault of the work in hand.
+
+
+def to_ms(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)
+
+
+def from_ms(ms: int) -> datetime:
+    return datetime.fromtimestamp(ms / 1000, UTC)
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._thread = ThreadPoolExecutor(1, "database")
+        self._connection: Tx
+        self._data_version = 0
+
+    async def __aenter__(self) -> "Database":
+        try:
+            await self._on_thread(self._open)
+        except sqlite3.DatabaseError as error:
+            raise Refused("start.bad_database", file=self._path, cause=error) from error
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._on_thread(self._connection.close)
+        self._thread.shutdown()
+
+    async def read(self, query: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._on_thread(partial(query, self._connection, *args, **kwargs))
+
+    async def write(self, change: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run `change` as one transaction. When this returns, the change is on disk."""
+
+        def transaction() -> T:
+            with self._connection as tx:
+                tx.execute("BEGIN IMMEDIATE")
+                return change(tx, *args, **kwargs)
+
+        return await self._on_thread(transaction)
+
+    async def changed_elsewhere(self) -> bool:
+        """Whether another process has committed since the last call."""
+        before = self._data_version
+        (self._data_version,) = await self.read(lambda tx: tx.execute("PRAGMA data_version").fetchone())
+        return bool(self._data_version != before)
+
+    def _open(self) -> None:
+        if not self._path.exists():
+            self._path.touch(mode=0o600)
+        self._connection = sqlite3.connect(self._path, timeout=10, isolation_level=None)
+        self._connection.row_factory = Row
+        self._connection.execute("PRAGMA synchronous = FULL")
+        migrate(self._connection, self._path)
+        self._connection.execute("PRAGMA journal_mode = WAL")
+        self._connection.execute("PRAGMA foreign_keys = ON")
+
+    async def _on_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)

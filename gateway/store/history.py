@@ -1,0 +1,109 @@
+"""What was said in each conversation, and the segments that it is cut into."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, replace
+from datetime import datetime
+
+from gateway.models.interface import Message, Replay, ToolCall
+from gateway.store.database import Row, Tx, from_ms, to_ms
+from memory.entry import Fact
+from memory.scope import Scope
+
+
+@dataclass(frozen=True)
+class Record:
+    """A message of the history, with what the gateway keeps beside it."""
+
+    turn: int
+    at: datetime
+    message: Message
+    note: str = ""  # The gateway's words to the model, kept apart from the user's.
+    facts: tuple[Fact, ...] | None = None  # The memory that the note or tool result shows; None if it cannot show any.
+    receipt: str = ""  # What a tool really did, in words for the user.
+    id: int = 0
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch of a conversation over which the prefix of each request stays the same."""
+
+    system: str = ""
+    setup: str = ""  # A digest of the model, tools and instructions that it was frozen for.
+    scopes: tuple[Scope, ...] = ()
+    facts: tuple[Fact, ...] = ()  # The memory that `system` shows.
+    history_after: int = 0  # Its history is the messages after this id.
+    frozen_after: int = 0  # Messages up to this id are older than its snapshot.
+
+
+def append(tx: Tx, conversation: int, record: Record) -> Record:
+    message = record.message
+    calls = _dump([astuple(call) for call in message.calls]) if message.calls else None
+    replay = _dump(astuple(message.replay)) if message.replay else None
+    facts = None if record.facts is None else _dump_facts(record.facts)
+    insert = """
+        INSERT INTO messages (conversation, turn, at, role, text, calls, call_id, replay, note, facts, receipt)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id
+    """
+    said = (message.role, message.text, calls, message.call_id, replay)
+    values = (conversation, record.turn, to_ms(record.at), *said, record.note, facts, record.receipt)
+    return replace(record, id=tx.execute(insert, values).fetchone()["id"])
+
+
+def of_turn(tx: Tx, turn: int) -> list[Record]:
+    return [_record(row) for row in tx.execute("SELECT * FROM messages WHERE turn = ? ORDER BY id", (turn,))]
+
+
+def discard_turn(tx: Tx, turn: int) -> None:
+    tx.execute("DELETE FROM messages WHERE turn = ?", (turn,))
+
+
+def current(tx: Tx, conversation: int) -> tuple[Segment, list[Record]]:
+    """The conversation's newest segment and its history."""
+    newest = "SELECT * FROM segments WHERE conversation = ? ORDER BY id DESC LIMIT 1"
+    row = tx.execute(newest, (conversation,)).fetchone()
+    segment = _segment(row) if row else Segment()
+    select = "SELECT * FROM messages WHERE conversation = ? AND id > ? ORDER BY id"
+    return segment, [_record(row) for row in tx.execute(select, (conversation, segment.history_after))]
+
+
+def start_segment(tx: Tx, conversation: int, segment: Segment) -> None:
+    insert = """
+        INSERT INTO segments (conversation, system, setup, scopes, facts, history_after, frozen_after)
+        VALUES (?, ?, ?, ?, ?, ?, ?)
+    """
+    memory = (_dump([scope.key for scope in segment.scopes]), _dump_facts(segment.facts))
+    bounds = (segment.history_after, segment.frozen_after)
+    tx.execute(insert, (conversation, segment.system, segment.setup, *memory, *bounds))
+
+
+def start_afresh(tx: Tx, conversation: int) -> None:
+    """Leave the history behind. The next turn freezes a new prefix."""
+    (last,) = tx.execute("SELECT coalesce(max(id), 0) FROM messages WHERE conversation = ?", (conversation,)).fetchone()
+    start_segment(tx, conversation, Segment(history_after=last, frozen_after=last))
+
+
+def _record(row: Row) -> Record:
+    calls = tuple(ToolCall(*call) for call in json.loads(row["calls"])) if row["calls"] else ()
+    replay = Replay(*json.loads(row["replay"])) if row["replay"] else None
+    message = Message(row["role"], row["text"], calls, row["call_id"], replay)
+    facts = None if row["facts"] is None else _load_facts(row["facts"])
+    return Record(row["turn"], from_ms(row["at"]), message, row["note"], facts, row["receipt"], row["id"])
+
+
+def _segment(row: Row) -> Segment:
+    scopes = tuple(map(Scope.parse, json.loads(row["scopes"])))
+    bounds = (row["history_after"], row["frozen_after"])
+    return Segment(row["system"], row["setup"], scopes, _load_facts(row["facts"]), *bounds)
+
+
+def _dump_facts(facts: Iterable[Fact]) -> str:
+    return _dump([(fact.scope.key, fact.topic, fact.text) for fact in facts])
+
+
+def _load_facts(stored: str) -> tuple[Fact, ...]:
+    return tuple(Fact(Scope.parse(scope), topic, text) for scope, topic, text in json.loads(stored))
+
+
+def _dump(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

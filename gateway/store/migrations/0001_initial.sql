@@ -1,0 +1,129 @@
+-- Times are Unix milliseconds.
+
+CREATE TABLE people (
+    id        TEXT PRIMARY KEY,
+    shared_id TEXT UNIQUE
+);
+
+CREATE TABLE identities (
+    account TEXT NOT NULL,
+    sender  TEXT NOT NULL,
+    person  TEXT NOT NULL REFERENCES people,
+    PRIMARY KEY (account, sender)
+);
+
+CREATE TABLE channel_state (
+    account TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    value   TEXT NOT NULL,
+    PRIMARY KEY (account, key)
+);
+
+CREATE TABLE chats (
+    id       INTEGER PRIMARY KEY,
+    account  TEXT NOT NULL,
+    address  TEXT NOT NULL,
+    thread   TEXT NOT NULL,
+    is_group INTEGER NOT NULL,
+    bot      TEXT NOT NULL,
+    UNIQUE (account, address, thread)
+);
+
+CREATE TABLE conversations (
+    id    INTEGER PRIMARY KEY,
+    chat  INTEGER NOT NULL REFERENCES chats,
+    bot   TEXT NOT NULL,
+    rule  INTEGER NOT NULL, -- 0 for the chat's own conversation.
+    model TEXT,
+    UNIQUE (chat, bot, rule)
+);
+
+CREATE TABLE segments (
+    id            INTEGER PRIMARY KEY,
+    conversation  INTEGER NOT NULL REFERENCES conversations,
+    system        TEXT NOT NULL,
+    setup         TEXT NOT NULL,
+    scopes        TEXT NOT NULL,
+    facts         TEXT NOT NULL,
+    history_after INTEGER NOT NULL,
+    frozen_after  INTEGER NOT NULL
+);
+CREATE INDEX segments_of_conversation ON segments (conversation);
+
+CREATE TABLE messages (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT, -- Segments point between ids, so none is reused.
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    turn         INTEGER NOT NULL,
+    at           INTEGER NOT NULL,
+    role         TEXT NOT NULL,
+    text         TEXT NOT NULL,
+    calls        TEXT,
+    call_id      TEXT NOT NULL,
+    replay       TEXT,
+    note         TEXT NOT NULL,
+    facts        TEXT,
+    receipt      TEXT NOT NULL
+);
+CREATE INDEX messages_of_conversation ON messages (conversation);
+CREATE INDEX messages_of_turn ON messages (turn);
+
+-- A row exists while its turn is unfinished.
+CREATE TABLE turns (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    lane     TEXT NOT NULL UNIQUE,
+    key      TEXT NOT NULL,
+    running  INTEGER NOT NULL DEFAULT 0,
+    stopped  INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,
+    deaths   INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE inbox (
+    id      INTEGER PRIMARY KEY,
+    account TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    lane    TEXT NOT NULL,
+    chat    INTEGER NOT NULL REFERENCES chats,
+    sender  TEXT NOT NULL,
+    person  TEXT NOT NULL,
+    kind    TEXT NOT NULL,
+    text    TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    rule    INTEGER NOT NULL,
+    alone   INTEGER NOT NULL,
+    state   TEXT NOT NULL,
+    turn    INTEGER,
+    UNIQUE (account, key)
+);
+CREATE INDEX inbox_waiting ON inbox (lane) WHERE state = 'waiting';
+
+CREATE TABLE outbox (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    key        TEXT NOT NULL UNIQUE,
+    chat       INTEGER NOT NULL REFERENCES chats,
+    kind       TEXT NOT NULL,
+    text       TEXT NOT NULL,
+    written_at INTEGER NOT NULL,
+    state      TEXT NOT NULL DEFAULT 'pending',
+    cause      TEXT NOT NULL DEFAULT '',
+    parts_sent INTEGER NOT NULL DEFAULT 0,
+    was_held   INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX outbox_undelivered ON outbox (chat, state) WHERE state != 'delivered';
+
+CREATE TABLE rules (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    key      TEXT NOT NULL UNIQUE,
+    chat     INTEGER NOT NULL REFERENCES chats,
+    bot      TEXT NOT NULL,
+    sender   TEXT NOT NULL,
+    person   TEXT NOT NULL,
+    title    TEXT NOT NULL,
+    kind     TEXT NOT NULL,
+    body     TEXT NOT NULL,
+    schedule TEXT NOT NULL,
+    timezone TEXT NOT NULL,
+    next_due INTEGER
+);
+CREATE INDEX rules_due ON rules (next_due) WHERE next_due IS NOT NULL;
+CREATE INDEX rules_of_person ON rules (person);

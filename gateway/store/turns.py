@@ -1,0 +1,81 @@
+"""Turns: a batch of inbox items that is fixed once and answered once, however often that is attempted."""
+
+import uuid
+from dataclasses import dataclass
+from itertools import takewhile
+
+from gateway.store import inbox
+from gateway.store.database import Row, Tx
+
+LARGEST_BATCH = 20
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: int
+    key: str  # The root of its idempotency keys. Random, as memory and platforms outlive a lost database.
+    items: tuple[inbox.Item, ...]
+    stopped: bool
+    failures: int
+    deaths: int
+
+    @property
+    def first(self) -> inbox.Item:
+        return self.items[0]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(item.text for item in self.items)
+
+
+def claim(tx: Tx, lane: str) -> Turn | None:
+    """The lane's unfinished turn, or else a new one for what waits there."""
+    select = "SELECT * FROM inbox WHERE lane = ? AND state = 'waiting' ORDER BY id LIMIT ?"
+    waiting = tx.execute(select, (lane, LARGEST_BATCH)).fetchall()
+    if not waiting:
+        return None
+    upsert = """
+        INSERT INTO turns (lane, key, running) VALUES (?, ?, 1)
+        ON CONFLICT (lane) DO UPDATE SET running = 1 RETURNING *
+    """
+    turn = tx.execute(upsert, (lane, uuid.uuid4().hex)).fetchone()
+    batch = [row for row in waiting if row["turn"] == turn["id"]] or _next_batch(waiting)
+    tx.executemany("UPDATE inbox SET turn = ? WHERE id = ?", [(turn["id"], row["id"]) for row in batch])
+    items = tuple(map(inbox.item_of, batch))
+    return Turn(turn["id"], turn["key"], items, bool(turn["stopped"]), turn["failures"], turn["deaths"])
+
+
+def _next_batch(waiting: list[Row]) -> list[Row]:
+    first = waiting[0]
+    return list(takewhile(lambda row: not row["alone"] and row["sender"] == first["sender"], waiting)) or [first]
+
+
+def close(tx: Tx, turn: Turn, state: inbox.State) -> None:
+    update = "UPDATE inbox SET state = ? WHERE lane = ? AND state = 'waiting' AND turn = ?"
+    tx.execute(update, (state, turn.first.lane, turn.id))
+    tx.execute("DELETE FROM turns WHERE id = ?", (turn.id,))
+
+
+def break_up(tx: Tx, turn: Turn) -> None:
+    """Give the batch back, to be answered one message at a time."""
+    update = "UPDATE inbox SET turn = NULL, alone = 1 WHERE lane = ? AND state = 'waiting' AND turn = ?"
+    tx.execute(update, (turn.first.lane, turn.id))
+    tx.execute("DELETE FROM turns WHERE id = ?", (turn.id,))
+
+
+def stop(tx: Tx, lane: str) -> bool:
+    """Returns whether the lane has a turn to stop."""
+    return tx.execute("UPDATE turns SET stopped = 1 WHERE lane = ?", (lane,)).rowcount == 1
+
+
+def count_failure(tx: Tx, turn: Turn) -> None:
+    tx.execute("UPDATE turns SET failures = failures + 1, running = 0 WHERE id = ?", (turn.id,))
+
+
+def count_deaths(tx: Tx) -> None:
+    """At start-up, a turn that is still marked as running was cut off by the death of its process."""
+    tx.execute("UPDATE turns SET deaths = deaths + 1, running = 0 WHERE running")
+
+
+def pause_all(tx: Tx) -> None:
+    tx.execute("UPDATE turns SET running = 0 WHERE running")

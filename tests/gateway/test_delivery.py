@@ -1,0 +1,51 @@
+from tests.fakes.model import Answer
+from tests.world import ANN_WX, APP, until
+
+LONG = "\n\n".join(f"第{number}段。" + "字" * 900 for number in range(24))
+
+
+async def test_a_long_answer_arrives_whole_and_in_order_on_feishu(world):
+    world.model.script = lambda _: Answer(LONG, chunk=2000)
+    await world.start_inside()
+    world.feishu.cut_next(APP)
+    assert (await world.ask("写长一点")).split() == LONG.split()
+    assert len(world.shown()) > 1
+    assert not world.feishu.rejections
+
+
+async def test_what_wechat_will_not_take_is_held_and_follows_the_next_answer(world):
+    world.model.script = lambda call: Answer(LONG if "长" in call.user else "在。", chunk=2000)
+    await world.start_inside()
+    first = await world.ask("写长一点", ANN_WX)
+    assert "等对方来消息后再发：1" in await world.ask("/status")
+    answer, rest = (await world.ask("在吗", ANN_WX)).split("\n", 1)
+    assert answer == "在。"
+    assert f"{first}\n{rest}".split() == LONG.split()
+
+
+async def test_a_rejected_answer_is_explained_and_blocks_nothing(world):
+    await world.start_inside()
+    world.feishu.fail_next(APP, code=230022)
+    assert "拒收" in await world.ask("ping-1")
+    assert await world.ask("ping-2") == "pong-2."
+    assert "被平台拒收：1" in await world.ask("/status")
+
+
+async def test_a_silently_dropped_send_is_shown_as_unconfirmed(world):
+    await world.start_inside()
+    world.wechat.fail("sendmessage", ret=0)
+    assert await world.ask("ping-1", ANN_WX) == ""
+    assert "平台未确认：1" in await world.ask("/status")
+
+
+async def test_what_waited_for_a_login_is_sent_once_the_settings_are_mended(world):
+    await world.start_inside()
+    await world.ask("/remind in 1m 喝水")
+    world.feishu.apps[APP].secret = "new-secret"
+    world.feishu.expire_tokens(APP)
+    await world.pass_time(minutes=1)
+    assert len(world.shown()) == 1
+    world.bot["feishu"]["app_secret"] = "new-secret"
+    await world.apply_settings()
+    await until(lambda: len(world.shown()) == 2)
+    assert "喝水" in world.shown()[1]

@@ -1,0 +1,203 @@
+"""One installation among a fake Feishu, a fake WeChat and a scripted model, all on loopback.
+
+`start()` runs the real `homing run` process. `start_inside()` runs the same gateway on the test's own loop,
+which is quicker and lets the test set the clock.
+"""
+
+import asyncio
+import json
+import os
+import signal
+import sqlite3
+import sys
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import tomlkit
+
+from gateway.app import running
+from gateway.console.server import serving
+from gateway.home import open_home
+from gateway.ownership import sole_owner
+from gateway.paths import Paths, write_private
+from tests.fakes.feishu import FakeFeishu, Limits
+from tests.fakes.model import Answer, FakeModel, echo
+from tests.fakes.wechat import FakeILink
+
+APP, ANN, BO, ANN_WX = "cli_main", "ou_ann", "ou_bo", "ann@im.wechat"
+MODEL_KEY = "made-up-key-0123456789"
+HOMING = str(Path(sys.executable).with_name("homing"))
+PATIENCE = 30  # Only ever waited out by a failing test, so it is generous enough for a busy machine.
+
+
+async def until(probe):
+    async with asyncio.timeout(PATIENCE):
+        while not (found := probe()):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    return found
+
+
+def uses(tool, then="好的。", **arguments):
+    """A script for a model that calls one tool, and then says `then`."""
+    return lambda call: Answer(then) if call.after_tool else Answer(calls=[(tool, arguments)])
+
+
+class World:
+    def __init__(self, folder, model, feishu, wechat):
+        self.folder, self.data = folder, folder / "data"
+        self.model, self.feishu, self.wechat = model, feishu, wechat
+        self.token = wechat.add_account(ANN_WX)
+        self.process = self.gateway = None
+        self.now = datetime(2027, 3, 1, 1, 0, tzinfo=UTC)  # Monday, 09:00 in Shanghai. For `start_inside` only.
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8", "TZ": "UTC"}
+        self.env["HOMING_DATA_DIR"] = str(self.data)
+        self.settings = {
+            "timezone": "Asia/Shanghai",
+            "model": "fake/one",
+            "console": {"port": 0},
+            "providers": {"fake": {"api": "openai", "base_url": model.url, "api_key": MODEL_KEY}},
+            "bots": {},
+        }
+        self.bot = self.add_bot("assistant", APP)
+        self.bot["wechat"] = {"token": self.token, "base_url": wechat.url, "cdn_url": wechat.cdn_url}
+        self.bot["wechat"] |= {"owners": [ANN_WX], "seconds_between_sends": 0}
+        self._saved = None
+        self._inside = AsyncExitStack()
+
+    # Settings and files
+
+    def add_bot(self, name, app, **settings):
+        self.feishu.add_app(app, "secret")
+        feishu = {"app_id": app, "app_secret": "secret", "base_url": self.feishu.url, "chat_sends_per_second": 1000}
+        self.settings["bots"][name] = {"feishu": feishu | {"owners": [ANN], "members": [BO]}, **settings}
+        return self.settings["bots"][name]
+
+    def save_settings(self):
+        """Write the settings if the test has changed them; otherwise keep the gateway's own edits."""
+        if self.settings is not None and (text := tomlkit.dumps(self.settings)) != self._saved:
+            self.data.mkdir(exist_ok=True)
+            write_private(self.data / "homing.toml", text)
+            self._saved = text
+
+    async def apply_settings(self):
+        self.save_settings()
+        await self.gateway.catch_up()
+
+    def write(self, relative, content):
+        path = self.data / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def read(self, relative):
+        path = self.data / relative
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+
+    def journal(self):
+        return [json.loads(line) for line in self.read("memory/journal.jsonl").splitlines()]
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.data / "homing.db", timeout=PATIENCE)) as connection, connection:
+            return connection.execute(statement, values).fetchall()
+
+    def log(self):
+        return self.read("../gateway.log")
+
+    # The gateway
+
+    async def start(self, *, wait=True):
+        self.save_settings()
+        with (self.folder / "gateway.log").open("ab") as log:
+            self.process = await self.spawn("run", stdout=log, stdin=asyncio.subprocess.DEVNULL)
+        if wait:
+            await self._listening()
+
+    async def start_inside(self):
+        self.save_settings()
+        enter, paths = self._inside.enter_async_context, Paths(self.data)
+        self._inside.enter_context(sole_owner(paths))
+        self.gateway = await enter(running(await enter(open_home(paths, clock=lambda: self.now))))
+        await enter(serving(self.gateway, "127.0.0.1", 0))
+        await self._listening()
+
+    async def stop(self, number=signal.SIGTERM):
+        """Returns the process's exit code."""
+        await self._inside.aclose()
+        if self.process and self.process.returncode is None:
+            self.process.send_signal(number)
+            await asyncio.wait_for(self.process.wait(), PATIENCE)
+        for app in self.feishu.apps:
+            self.feishu.drop(app)
+        return self.process and self.process.returncode
+
+    async def kill(self):
+        await self.stop(signal.SIGKILL)
+
+    async def pass_time(self, **span):
+        """Move the injected clock on, and wait for whatever falls due."""
+        self.now += timedelta(**span)
+        self.gateway.alarm.wake()
+        await until(lambda: not self.sql("SELECT 1 FROM rules WHERE next_due <= ?", self.now.timestamp() * 1000))
+        await self.idle()
+
+    async def idle(self):
+        """Wait until all that has been accepted is answered, and every answer is delivered or put aside."""
+        busy = "SELECT 1 FROM inbox WHERE state = 'waiting' UNION SELECT 1 FROM outbox WHERE state = 'pending'"
+        await until(lambda: not self.sql(busy))
+
+    async def spawn(self, *words, stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE):
+        self.save_settings()
+        streams = {"stdin": stdin, "stdout": stdout, "stderr": asyncio.subprocess.STDOUT}
+        return await asyncio.create_subprocess_exec(HOMING, *words, env=self.env, cwd=self.folder, **streams)
+
+    async def cli(self, *words, typed=""):
+        """Returns the command's exit code and all that it printed."""
+        process = await self.spawn(*words)
+        try:
+            printed, _ = await asyncio.wait_for(process.communicate(typed.encode()), PATIENCE)
+        finally:
+            if process.returncode is None:
+                process.kill()
+        return process.returncode, printed.decode()
+
+    async def _listening(self):
+        await until(lambda: self.read("homing.url"))
+        for bot in (self.settings or {}).get("bots", {}).values():
+            if "feishu" in bot:
+                await self.feishu.connected(bot["feishu"]["app_id"], PATIENCE)
+
+    # The phones
+
+    def shown(self, who=ANN, app=APP):
+        if who == ANN_WX:
+            return [bubble.text for bubble in self.wechat.phone(self.token, ANN_WX)]
+        return [message.text for message in self.feishu.phone(app, who)]
+
+    async def say(self, text, who=ANN, app=APP):
+        """Send a message from WeChat if `who` is there, or else from Feishu. Returns its id once it is stored."""
+        sending = self.wechat.say(self.token, who, text) if who == ANN_WX else self.feishu.say(app, who, text)
+        message = await sending
+        await until(lambda: self.sql("SELECT 1 FROM inbox WHERE key = ?", str(message)))
+        return message
+
+    async def ask(self, text, who=ANN, app=APP):
+        """Send a message, and return all that has newly appeared on that phone once the gateway is idle."""
+        before = len(self.shown(who, app))
+        await self.say(text, who, app)
+        await self.idle()
+        return "\n".join(self.shown(who, app)[before:])
+
+
+@asynccontextmanager
+async def a_world(folder):
+    limits = Limits(redelivery=(0.2, 0.5, 1, 2, 4, 8), ping_interval=120, chat_qps=1000)
+    async with FakeModel(echo, MODEL_KEY) as model, FakeFeishu(limits) as feishu, FakeILink() as wechat:
+        world = World(folder, model, feishu, wechat)
+        try:
+            yield world
+        finally:
+            await world.kill()
+            print(world.log()[-5000:])
+        assert not model.refused
+        assert not wechat.violations
