@@ -27,11 +27,11 @@ format: .venv/.dev
 	$(BIN)/ruff format .
 
 .venv/.runtime: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --inexact --no-dev --python $(PYTHON)
+	$(UV) sync --frozen --inexact --compile-bytecode --no-dev --python $(PYTHON)
 	@touch $@
 
 .venv/.dev: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --inexact --all-extras --python $(PYTHON)
+	$(UV) sync --frozen --inexact --compile-bytecode --all-extras --python $(PYTHON)
 	@touch $@
 
 $(UV):

@@ -18,6 +18,7 @@ from gateway.links import Links
 from gateway.responder import Responder
 from gateway.rules.sweep import sweep
 from gateway.store import inbox, outbox, turns
+from memory.errors import MemoryRefused
 from scheduler.alarm import Alarm
 
 # Together under the ten seconds that Docker allows. What is cut off resumes at the next start.
@@ -105,7 +106,10 @@ class Gateway:
 @asynccontextmanager
 async def running(home: Home, *, terminal_only: bool = False) -> AsyncIterator[Gateway]:
     """Run the gateway for the length of the block. The caller must be the directory's sole owner."""
-    await asyncio.to_thread(home.memory.recover)
+    try:
+        await asyncio.to_thread(home.memory.recover)
+    except MemoryRefused as refusal:
+        log.error("memory can be read, but not changed", cause=explain(refusal, home.words))
     await home.db.write(turns.count_deaths)
     # No limit on connections: each account holds one open for its long poll or socket.
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:

@@ -14,7 +14,7 @@ from gateway.home import Home
 from gateway.lanes import Lanes
 from gateway.store import outbox
 from gateway.store.chats import Chat
-from gateway.store.database import Tx
+from gateway.store.database import StorageError, Tx
 from gateway.store.outbox import Letter
 
 MOST_TRIES = 100  # About 35 minutes, which is within the hour that Feishu remembers a key.
@@ -64,6 +64,11 @@ class Delivery:
         except _NotSent as failure:
             log.warning("not delivered", account=chat.account, state=failure.state, cause=failure.letter.cause)
             await self._home.db.write(self._put_aside, failure.letter, failure.state)
+        except StorageError:
+            raise
+        except Exception as error:
+            log.exception("a letter broke its channel, and must not block the next", account=chat.account)
+            await self._home.db.write(self._put_aside, replace(letter, cause=type(error).__name__), "rejected")
         return True
 
     async def _deliver(self, chat: Chat, letter: Letter, channel: Channel) -> None:

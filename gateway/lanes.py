@@ -48,6 +48,7 @@ class Lanes(Generic[K]):
                 try:
                     if await self._step(key):
                         self._woken.add(key)
+                    waits = backoff()
                 except Exception:
                     log.exception("work failed and will be tried again", lane=key)
                     self._woken.add(key)

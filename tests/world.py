@@ -91,7 +91,7 @@ class World:
         return path
 
     def read(self, relative):
-        path = self.data / relative
+        path = (self.data / relative).resolve()
         return path.read_text(encoding="utf-8") if path.exists() else ""
 
     def journal(self):

@@ -83,7 +83,17 @@ def check_references(file: Path, settings: Settings) -> None:
     for location, model in models.items():
         if model and (name := model.partition("/")[0]) not in settings.providers.keys() | PRESETS.keys():
             raise mistake(file, location, "unknown_provider", provider=mask(name))
+    _check_names(file, settings)
     _check_logins(file, settings)
+
+
+def _check_names(file: Path, settings: Settings) -> None:
+    # On macOS and Windows, names that differ only in case would share a memory folder.
+    seen: dict[tuple[str, str], str] = {}
+    for name, bot in settings.bots.items():
+        for kind, each in [("bot", name), *(("group", group) for group in bot.groups)]:
+            if (first := seen.setdefault((kind, each.casefold()), each)) != each:
+                raise mistake(file, ("bots", name), "names_differ_in_case", first=first, second=each)
 
 
 def _check_logins(file: Path, settings: Settings) -> None:

@@ -34,6 +34,7 @@ def file(tmp_path):
         (f'[providers.kimi]\napi_key = "{SECRET}，"', "providers.kimi.api_key: this is empty or has characters"),
         (f'[providers.kimi]\napi_key = ["{SECRET}"]', "providers.kimi.api_key: write some text"),
         ('[providers.kimi]\napi_key = "${NOT_SET_HERE}"', "the environment variable NOT_SET_HERE is not set"),
+        ('[bots.a]\ngroups = ["home"]\n[bots.b]\ngroups = ["Home"]', "bots.b: home and Home differ only in case"),
         ('[bots."../x"]', "bots.../x: use up to 40 letters"),
         ('[bots.a.feishu]\napp_id = "cli_a"', "bots.a.feishu.app_secret: this key is required"),
         (f'[bots.a.feishu]\n{FEISHU}owners = "ou_a"', "bots.a.feishu.owners: write a list"),

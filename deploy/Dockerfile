@@ -1,0 +1,15 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t homing .
+FROM python:3.13-slim AS build
+RUN pip install --no-cache-dir 'uv>=0.13,<0.14'
+WORKDIR /source
+COPY . .
+RUN UV_PROJECT_ENVIRONMENT=/app uv sync --frozen --no-dev --no-editable --compile-bytecode
+
+FROM python:3.13-slim
+RUN useradd --uid 1000 --create-home homing && install -d -o homing -g homing -m 700 /data
+COPY --from=build /app /app
+ENV PATH=/app/bin:$PATH HOMING_DATA_DIR=/data
+USER homing
+VOLUME /data
+ENTRYPOINT ["homing"]
+CMD ["run"]
