@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run chat test test-real-model lint format
+.PHONY: run chat test test-real-model bench lint format
 
 run: .venv/.runtime
 	@$(BIN)/homing run
@@ -15,6 +15,9 @@ test: .venv/.dev
 
 test-real-model: .venv/.dev
 	$(BIN)/pytest -s -m real_model tests/real_model
+
+bench: .venv/.dev
+	$(BIN)/python -m tests.bench $(ONLY)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -31,3 +31,11 @@ class LoginRequired(SendError):
 
 class Rejected(SendError):
     """The platform will never take this part."""
+
+
+class QuotaSpent(SendError):
+    """The account may make no more calls this month, so retrying is useless."""
+
+
+class TooLarge(Exception):
+    """A download is past its limit."""

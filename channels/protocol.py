@@ -1,11 +1,11 @@
 """The seam between a chat platform and the gateway. Ids are opaque strings on both sides of it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -24,22 +24,72 @@ class Sender:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """Something to download later, and only for an admitted sender. A `forward` downloads as UTF-8 text."""
+
+    kind: Literal["image", "file", "audio", "video", "forward"]
+    ref: str = field(repr=False)  # Only its own channel can read this, and it may hold a key.
+    name: str = ""  # The sender's, so never a path.
+    size: int | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    text: str = ""
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Quote:
+    id: str  # Of an Incoming, or from a Receipt.
+    text: str = ""  # Where the platform sends it along.
+
+
+@dataclass(frozen=True)
 class Incoming:
+    """A message for the bot. From a group chat, that is one which mentions the bot; the mention is taken out."""
+
     id: str
     chat: Address
     sender: Sender
     sent_at: datetime
     text: str = ""
     unsupported: str = ""  # The platform's name for a kind of message that the channel cannot read.
+    attachments: tuple[Attachment, ...] = ()
+    quote: Quote | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    """It is shown as a picture if its name and bytes are a picture's."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Buttons:
+    """The answers to a numbered request. A press arrives as an Incoming with `/ok N [wording]` or `/no N`."""
+
+    number: int
+    approvers: tuple[str, ...]  # Whose press takes the buttons away. The gateway checks the rights itself.
+    ok_label: str
+    no_label: str
+    not_yours: str  # What anyone else is told.
+    wording: str = ""  # If there is one, it can be edited before it is accepted.
 
 
 @dataclass(frozen=True)
 class Outgoing:
-    """One part of a message. Every attempt at the part carries the same `key`, of at most 50 characters."""
+    """One part of a message. Every attempt at the part carries the same `key`, of at most 45 characters."""
 
     chat: Address
     text: str
     key: str
+    file: File | None = None  # Sent in place of `text`.
+    reply_to: str = ""  # In a group chat, the id of the message that it answers.
+    buttons: Buttons | None = None  # A channel without buttons sends the text, which names the commands.
+    draft: str = ""  # The last `Draft.keep` of a draft that this part must replace and close.
 
 
 @dataclass(frozen=True)
@@ -52,6 +102,7 @@ class State(StrEnum):
     CONNECTED = "connected"
     RECONNECTING = "reconnecting"
     NEEDS_LOGIN = "needs_login"
+    OUT_OF_QUOTA = "out_of_quota"
 
 
 @dataclass(frozen=True)
@@ -65,6 +116,11 @@ class Draft:
     """An answer that is still being written. `text` may shrink, as when a model call is tried again."""
 
     chat: Address
+    key: str  # That of the answer's first part.
+    # Commits what the channel needs to take the draft up again. Call it before a platform call that leaves a trace.
+    keep: Callable[[str], Awaitable[None]]
+    kept: str = ""  # What was last kept, if the turn is being resumed.
+    reply_to: str = ""
     text: str = ""
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -100,7 +156,7 @@ class Channel(Protocol):
     async def run(self) -> None:
         """Receive until cancelled, through any network fault. Acknowledge only after `Host.accept` returns."""
 
-    def split(self, markdown: str) -> list[str]:
+    def split(self, markdown: str) -> Sequence[str | File]:
         """The parts in which this text is sent, adapted to the platform. The same text gives the same parts."""
 
     async def send(self, message: Outgoing) -> Receipt:
@@ -111,3 +167,30 @@ class Channel(Protocol):
 class ShowsProgress(Protocol):
     async def show_progress(self, draft: Draft) -> None:
         """Show that an answer is coming, until cancelled. The answer itself follows through `send`."""
+
+
+@runtime_checkable
+class Downloads(Protocol):
+    async def download(self, attachment: Attachment, most_bytes: int) -> bytes:
+        """Raises TooLarge without reading past the limit, or a SendError."""
+
+
+@runtime_checkable
+class LooksUp(Protocol):
+    async def look_up(self, message_id: str) -> Content:
+        """A message that the gateway has no record of, such as a quoted one. Raises a SendError."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The result of one check. The gateway words it, by the catalogue line `doctor.<key>`."""
+
+    key: str
+    ok: bool
+    detail: str = ""
+
+
+@runtime_checkable
+class Checks(Protocol):
+    async def check(self) -> Sequence[Finding]:
+        """Test credentials and permissions, beside a running gateway: take no message and open no long connection."""

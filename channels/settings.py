@@ -32,3 +32,4 @@ class Section(BaseModel):
 class AccountSettings(Section):
     owners: tuple[PlatformId, ...] = ()
     members: tuple[PlatformId, ...] = ()
+    group_chats: tuple[PlatformId, ...] = ()  # Those in which the owner has typed /allow.

@@ -46,9 +46,9 @@ def narrowest(scopes: Collection[Scope]) -> list[Scope]:
     return [scope for scope in scopes if scope.kind == kind]
 
 
-def access_for(settings: Settings, bot: str, person: str, *, in_group: bool = False) -> Access:
+def access_for(settings: Settings, bot: str, person: str, *, in_group: bool = False, incognito: bool = False) -> Access:
     memory, groups = settings.bots[bot].memory, settings.bots[bot].groups
-    if not memory.enabled:
+    if incognito or not memory.enabled:
         return Access(bot, person, (), ())
     if person == OWNER:
         scopes = _scopes(memory.share if in_group else memory.scopes, bot, groups)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from channels.settings import AccountSettings
 from channels.terminal import TERMINAL_USER
+from gateway.access import OWNER
 from gateway.settings.schema import Settings
 
 _TERMINAL = AccountSettings(owners=(TERMINAL_USER,))
@@ -18,6 +19,10 @@ class Account:
 
     def admits(self, sender: str) -> bool:
         return sender in self.settings.owners or sender in self.settings.members
+
+    def still_admits(self, sender: str, person: str) -> bool:
+        """In the role that they had when their message came, or their rule or request was made."""
+        return sender in (self.settings.owners if person == OWNER else self.settings.members)
 
 
 def terminal_account(bot: str) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 import aiohttp
 import structlog
 
-from channels.protocol import Health
+from channels.protocol import Channel, Health
 from gateway.delivery import Delivery
 from gateway.dispatcher import Dispatcher
 from gateway.errors import Refused, explain
@@ -41,6 +41,9 @@ class Gateway:
 
     def health(self) -> Mapping[str, Health]:
         return self.links.health()
+
+    def channel(self, account: str) -> Channel | None:
+        return self.links.channel(account)
 
     async def stop_turn(self, chat: int) -> bool:
         return await self.dispatcher.stop_turn(chat)
@@ -95,8 +98,8 @@ class Gateway:
         except Refused as refusal:
             log.error("the last good settings stay in force", cause=explain(refusal, self.home.words))
 
-    def _wake_lane(self, lane: str) -> None:
-        self.dispatcher.lanes.wake(lane)
+    def _wake_lane(self, lane: str, after: float = 0) -> None:
+        self.dispatcher.wake(lane, after)
 
     def _on_connected(self, account: str) -> None:
         self._connected.add(account)

@@ -1,17 +1,19 @@
 """Who is asking, and from where. Commands and tools act through one of these."""
 
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from channels.protocol import Health
-from gateway.access import Access
+from channels.protocol import Channel, Health
+from gateway.access import OWNER, Access, access_for
 from gateway.home import Home
 from gateway.locales import Words
 from gateway.settings.schema import BotSettings, Settings
 from gateway.store.chats import Chat, Conversation
+from gateway.store.history import Record
 
-Via = Literal["chat", "rule"]
+Via = Literal["chat", "rule", "cli"]
 
 
 class Running(Protocol):
@@ -19,6 +21,8 @@ class Running(Protocol):
 
     def health(self) -> Mapping[str, Health]:
         """By account id."""
+
+    def channel(self, account: str) -> Channel | None: ...
 
     async def stop_turn(self, chat: int) -> bool:
         """Returns whether the chat had a turn to stop."""
@@ -38,6 +42,11 @@ class Caller:
         return Words(self.settings.language)
 
     @property
+    def unattended(self) -> bool:
+        """The model may be following words that are not this person's, so lasting changes need a yes."""
+        return False
+
+    @property
     def bot(self) -> BotSettings:
         return self.settings.bots[self.access.bot]
 
@@ -48,7 +57,24 @@ class ChatCaller(Caller):
     chat: Chat
     conversation: Conversation
     sender: str
+    history: tuple[Record, ...] = ()  # For a tool: what the model was shown when it made the call.
+    approved: bool = False  # For a tool: the right person has said yes to this very call.
+
+    @property
+    def exposed(self) -> bool:
+        """Outside content is in the request."""
+        return any(record.outside for record in self.history)
+
+    @property
+    def unattended(self) -> bool:
+        return self.by_model and (self.via == "rule" or self.exposed)
 
     @property
     def model(self) -> str | None:
         return self.conversation.model or self.bot.model or self.settings.model
+
+
+def owner_caller(home: Home, bot: str | None, via: Via) -> Caller:
+    """The owner, acting from outside any chat. None stands for the default bot."""
+    access = access_for(home.settings, home.settings.bot_named(bot), OWNER)
+    return Caller(home=home, settings=home.settings, access=access, key=uuid.uuid4().hex, via=via)

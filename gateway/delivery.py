@@ -1,24 +1,25 @@
 """The way out: drains the outbox in order for each chat, a part at a time."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import structlog
 
 from channels.backoff import backoff
-from channels.errors import HoldUntilUserWrites, LoginRequired, OutcomeUnknown, Rejected, RetryLater
+from channels.errors import HoldUntilUserWrites, LoginRequired, OutcomeUnknown, QuotaSpent, Rejected, RetryLater
 from channels.protocol import Channel, Draft, Outgoing, Receipt, ShowsProgress
 from gateway.home import Home
 from gateway.lanes import Lanes
+from gateway.parts import parts_of
 from gateway.store import outbox
 from gateway.store.chats import Chat
 from gateway.store.database import StorageError, Tx
 from gateway.store.outbox import Letter
 
 MOST_TRIES = 100  # About 35 minutes, which is within the hour that Feishu remembers a key.
-SPLIT_AT_ONCE = 1000  # Characters. Longer texts are split on a thread.
+DRAFT_WINDS_DOWN = 30
 
 log = structlog.get_logger()
 
@@ -33,14 +34,20 @@ class Delivery:
         for chat in await self._home.db.read(outbox.pending_chats):
             self.lanes.wake(chat)
 
-    @contextmanager
-    def drafting(self, chat: Chat) -> Iterator[Draft]:
-        """Show the chat that an answer is being written, in whatever way its platform has."""
-        draft, channel = Draft(chat.address), self._channel_of(chat.account)
-        if not isinstance(channel, ShowsProgress):
+    @asynccontextmanager
+    async def drafting(self, chat: Chat, key: str, reply_to: str) -> AsyncIterator[Draft]:
+        """Show the chat that the letter `key` is being written, in whatever way its platform has."""
+        db, reply_to = self._home.db, reply_to if chat.address.is_group else ""
+
+        async def keep(state: str) -> None:
+            letter = Letter(key, chat.id, "reply", "", self._home.now(), reply_to=reply_to, draft=state)
+            await db.write(outbox.keep_draft, letter)
+
+        draft = Draft(chat.address, f"{key}-0", keep, await db.read(outbox.kept_draft, key), reply_to)
+        if not isinstance(channel := self._channel_of(chat.account), ShowsProgress):
             yield draft
             return
-        task = asyncio.create_task(_show_progress(channel, draft))
+        task = asyncio.create_task(_show_progress(channel, draft), name=key)
         self._signs.add(task)
         task.add_done_callback(self._signs.discard)
         try:
@@ -72,17 +79,23 @@ class Delivery:
         return True
 
     async def _deliver(self, chat: Chat, letter: Letter, channel: Channel) -> None:
-        short = len(letter.text) <= SPLIT_AT_ONCE
-        parts = channel.split(letter.text) if short else await asyncio.to_thread(channel.split, letter.text)
-        for number in range(letter.parts_sent, len(parts)):
-            receipt = await self._send(chat, letter, Outgoing(chat.address, parts[number], f"{letter.key}-{number}"))
-            letter = replace(letter, parts_sent=number + 1)
+        if letter.draft and (writers := [task for task in self._signs if task.get_name() == letter.key]):
+            # A draft has one writer at a time, and the last may still have something to keep.
+            await asyncio.wait(writers, timeout=DRAFT_WINDS_DOWN)
+            letter = replace(letter, draft=await self._home.db.read(outbox.kept_draft, letter.key))
+        parts = await parts_of(self._home, chat, letter, channel)
+        for part in parts[letter.parts_sent :]:
+            receipt = await self._send(chat, letter, part)
+            letter = replace(letter, parts_sent=letter.parts_sent + 1)
             if receipt.message_id is None:
                 log.warning("the platform did not confirm a message", account=chat.account)
                 letter = replace(letter, cause="not confirmed")
-            if letter.parts_sent < len(parts):
-                await self._home.db.write(outbox.update, letter, "pending")
-        await self._home.db.write(outbox.update, letter, "unconfirmed" if letter.cause else "delivered")
+            await self._home.db.write(self._record_part, letter, receipt, last=part is parts[-1])
+
+    def _record_part(self, tx: Tx, letter: Letter, receipt: Receipt, *, last: bool) -> None:
+        if receipt.message_id:
+            outbox.note_sent(tx, letter, letter.parts_sent - 1, receipt.message_id)
+        outbox.update(tx, letter, ("unconfirmed" if letter.cause else "delivered") if last else "pending")
 
     async def _send(self, chat: Chat, letter: Letter, part: Outgoing) -> Receipt:
         waits, cause = backoff(), "the account has been removed"
@@ -98,7 +111,7 @@ class Delivery:
                 await asyncio.sleep((isinstance(error, RetryLater) and error.after) or next(waits))
             except HoldUntilUserWrites as error:
                 raise _NotSent(letter, "held", str(error)) from error
-            except LoginRequired as error:
+            except (LoginRequired, QuotaSpent) as error:
                 raise _NotSent(letter, "stalled", str(error)) from error
             except Rejected as error:
                 raise _NotSent(letter, "rejected", str(error)) from error
@@ -108,7 +121,7 @@ class Delivery:
         words, now = self._home.words, self._home.now()
         if state != "rejected":
             # It may be read days later, so it says when it was written. Once a part is out, the text is fixed.
-            if not letter.was_held and not letter.parts_sent:
+            if not (letter.was_held or letter.parts_sent or letter.file):
                 written = letter.written_at.astimezone(now.tzinfo)
                 letter = replace(letter, text=words("chat.written_at", when=written, text=letter.text))
             letter = replace(letter, was_held=True)

@@ -5,8 +5,8 @@ from collections.abc import Container
 
 import structlog
 
-from gateway.agent.turn import Ending
 from gateway.delivery import Delivery
+from gateway.ending import Ending, NotYet
 from gateway.home import Home
 from gateway.lanes import Lanes
 from gateway.responder import Responder
@@ -26,12 +26,22 @@ class Dispatcher:
         self._home, self._responder, self._delivery = home, responder, delivery
         self.lanes: Lanes[str] = Lanes(self._take_turn)
         self._deadlines: dict[str, asyncio.Timeout] = {}
+        self._timers: dict[str, asyncio.TimerHandle] = {}
 
     async def resume(self, accounts: Container[str]) -> None:
         """Take up what waits for these accounts."""
         for account, lane in await self._home.db.read(inbox.waiting_lanes):
-            if account in accounts:
+            if account in accounts and lane not in self._timers:
                 self.lanes.wake(lane)
+
+    def wake(self, lane: str, after: float = 0) -> None:
+        """Take up the lane's work now, or in `after` seconds. Each call cancels the wait that the last one began."""
+        if timer := self._timers.pop(lane, None):
+            timer.cancel()
+        if after:
+            self._timers[lane] = asyncio.get_running_loop().call_later(after, self.wake, lane)
+        else:
+            self.lanes.wake(lane)
 
     async def stop_turn(self, chat: int) -> bool:
         lane = inbox.chat_lane(chat)
@@ -41,6 +51,8 @@ class Dispatcher:
         return found
 
     async def close(self, grace: float) -> None:
+        for timer in self._timers.values():
+            timer.cancel()
         await self.lanes.close(grace)
         await self._home.db.write(turns.pause_all)
 
@@ -53,6 +65,10 @@ class Dispatcher:
         else:
             try:
                 await db.write(self._finish, turn, await self._attempt(turn), "done")
+            except NotYet as not_yet:
+                await db.write(turns.pause, turn)
+                self.wake(lane, not_yet.seconds)
+                return False
             except StorageError:
                 raise
             except Exception:
@@ -81,23 +97,29 @@ class Dispatcher:
     def _finish(self, tx: Tx, turn: Turn, ending: Ending, state: inbox.State) -> None:
         """History, outbox and inbox change together, or not at all."""
         item = turn.first
-        if ending.discard:
-            history.discard_turn(tx, turn.id)
-        if ending.last:
-            history.append(tx, *ending.last)
-        if ending.reply:
-            kind: outbox.Kind = "report" if item.rule else "reply"
-            outbox.add(tx, outbox.Letter(turn.key, item.chat, kind, ending.reply, self._home.now()))
+        self._post(tx, turn, ending.reply)
+        for change in ending.changes:
+            change(tx)
         if not item.rule:
             outbox.release_chat(tx, item.chat)
         turns.close(tx, turn, state)
 
+    def _post(self, tx: Tx, turn: Turn, reply: str) -> None:
+        """A draft that the chat already shows is closed even if there is nothing to say."""
+        if reply or outbox.kept_draft(tx, turn.key):
+            kind: outbox.Kind = "report" if turn.first.rule else "reply"
+            text = reply or self._home.words("chat.interrupted")
+            outbox.add(
+                tx, outbox.Letter(turn.key, turn.first.chat, kind, text, self._home.now(), reply_to=turn.reply_to)
+            )
+
     def _give_up(self, tx: Tx, turn: Turn) -> None:
+        history.discard_turn(tx, turn.id)
         if len(turn.items) > 1:
             # One bad message must not take the good ones of its batch with it.
-            history.discard_turn(tx, turn.id)
+            self._post(tx, turn, "")
             turns.break_up(tx, turn)
             return
         log.error("message set aside", lane=turn.first.lane, failures=turn.failures, deaths=turn.deaths)
         notice = self._home.words("chat.set_aside", start=turn.text[:20])
-        self._finish(tx, turn, Ending(notice, discard=True), "set_aside")
+        self._finish(tx, turn, Ending(notice), "set_aside")

@@ -15,6 +15,8 @@ from gateway.settings.schema import Settings
 from gateway.store.database import Database
 from memory.store import MemoryStore
 
+REDACTED = "[hidden secret]"  # Memory refuses it, as it would the secret that it stands for.
+
 Clock = Callable[[], datetime]
 
 
@@ -29,7 +31,7 @@ class Home:
 
     def __init__(self, paths: Paths, file: SettingsFile, settings: Settings, db: Database, clock: Clock) -> None:
         self.paths, self.settings_file, self.db, self._clock = paths, file, db, clock
-        self.memory = MemoryStore(paths.memory, self.now, lambda: self.secrets)
+        self.memory = MemoryStore(paths.memory, self.now, lambda: (*self.secrets, REDACTED))
         self.models = Providers()
         # Set after storing work for the gateway. It notices the work of other processes by itself.
         self.changed = asyncio.Event()
@@ -41,6 +43,12 @@ class Home:
 
     def now(self) -> datetime:
         return self._clock().astimezone(self.settings.timezone)
+
+    def redact(self, text: str) -> str:
+        """Hide the settings' own secrets, in all that enters a conversation from a person, a tool or a model."""
+        for secret in self.secrets:
+            text = text.replace(secret, REDACTED)
+        return text
 
     async def reload_settings(self) -> None:
         """Raises Refused, and keeps the last good settings, if the file is invalid."""

@@ -1,7 +1,7 @@
 """The way in: a channel's messages are admitted, checked against the limits and committed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from hashlib import sha256
+from dataclasses import replace
 
 import structlog
 
@@ -21,7 +21,8 @@ log = structlog.get_logger()
 
 
 class Intake:
-    def __init__(self, home: Home, wake_lane: Callable[[str], None]) -> None:
+    def __init__(self, home: Home, wake_lane: Callable[[str, float], None]) -> None:
+        """`wake_lane` takes a lane, and the seconds that its work may wait for more."""
         self._home, self._wake_lane = home, wake_lane
 
     async def accept(self, account: Account, messages: Sequence[Incoming], state: Mapping[str, str]) -> None:
@@ -42,7 +43,7 @@ class Intake:
             raise NotStored(str(error)) from error
         for lane in lanes:
             if lane:
-                self._wake_lane(lane)
+                self._wake_lane(lane, 0)
             else:
                 self._home.changed.set()
 
@@ -51,15 +52,18 @@ class Intake:
         chat = chats.find_or_add(tx, account.id, message.chat, account.bot)
         sender = message.sender
         person = OWNER if sender.id in account.settings.owners else people.identify(tx, account.id, sender)
+        chats.note_heard(tx, chat.id, person, self._home.now())
         text = message.text[:LONGEST_MESSAGE].encode(errors="replace").decode()  # JSON can carry half an emoji.
+        text = self._home.redact(text)
         typed = commands.parse(text)
         lane = inbox.urgent_lane(chat.id) if typed and typed.command.urgent else inbox.chat_lane(chat.id)
         kind: inbox.Kind = "command" if typed else "message"
         item = inbox.Item(account.id, message.id, lane, chat.id, sender.id, person, kind, text, message.sent_at)
+        item = replace(item, attachments=message.attachments, quote=message.quote)
 
         words, now = self._home.words, self._home.now()
         occasion = message.id
-        if message.unsupported or not text.strip():
+        if message.unsupported or not (text.strip() or message.attachments):
             refusal = words("chat.unsupported")
         elif len(message.text) > LONGEST_MESSAGE:
             refusal = words("chat.too_long", length=len(message.text), limit=LONGEST_MESSAGE)
@@ -70,7 +74,7 @@ class Intake:
             inbox.add(tx, item)
             return lane
         if inbox.add(tx, item, "refused"):
-            key = sha256(f"{account.id} {message.chat} {occasion}".encode()).hexdigest()[:32]
+            key = outbox.key_for(account.id, message.chat, occasion)
             outbox.add(tx, outbox.Letter(key, chat.id, "notice", refusal, now))
             outbox.release_chat(tx, chat.id)
         return None

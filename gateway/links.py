@@ -11,6 +11,7 @@ from channels.errors import NotStored
 from channels.feishu.channel import FeishuChannel
 from channels.feishu.settings import FeishuSettings
 from channels.protocol import Channel, Health, Incoming, State
+from channels.settings import AccountSettings
 from channels.terminal import TerminalChannel
 from channels.wechat.channel import WeChatChannel
 from channels.wechat.settings import WeChatSettings
@@ -97,7 +98,7 @@ class Links:
 
 def _same_login(old: Account, new: Account | None) -> bool:
     """Admitting someone is no reason to reconnect."""
-    people = {"owners", "members"}
+    people = set(AccountSettings.model_fields)
     return new is old or (
         new is not None and old.settings.model_dump(exclude=people) == new.settings.model_dump(exclude=people)
     )

@@ -5,10 +5,13 @@ import asyncio
 import structlog
 
 from gateway import commands
-from gateway.access import OWNER, access_for
-from gateway.agent.turn import AgentTurn, Ending, cut_short
+from gateway.access import access_for
+from gateway.agent.turn import AgentTurn, cut_short
+from gateway.approvals.tool_calls import carry_out
+from gateway.attachments.compose import compose
 from gateway.caller import ChatCaller, Running
 from gateway.delivery import Delivery
+from gateway.ending import Ending
 from gateway.errors import REFUSALS, explain
 from gateway.home import Home
 from gateway.rules.run import run_rule
@@ -38,9 +41,10 @@ class Responder:
                 return Ending(await commands.run(caller, turn.text))
             if turn.first.kind == "rule":
                 return await run_rule(caller, turn, self._rule_places)
-            with self._delivery.drafting(caller.chat) as draft:
-                async with self._chat_places:
-                    return await AgentTurn(caller, turn, draft.update).run(turn.text)
+            async with self._delivery.drafting(caller.chat, turn.key, turn.reply_to) as draft, self._chat_places:
+                agent = AgentTurn(caller, turn, draft.update)
+                prompt = carry_out(caller, int(turn.text)) if turn.first.kind == "approval" else compose(caller, turn)
+                return await agent.run(await prompt)
         except REFUSALS as refusal:
             return Ending(explain(refusal, caller.words))
 
@@ -53,14 +57,13 @@ class Responder:
         item, home = turn.first, self._home
         chat, conversation = await home.db.write(_place_of, item)
         settings, account = home.settings, home.accounts.get(item.account)
-        if not account or conversation.bot not in settings.bots:
+        if not (account and account.still_admits(item.sender, item.person) and conversation.bot in settings.bots):
             return None
-        if item.sender not in (account.settings.owners if item.person == OWNER else account.settings.members):
-            return None
+        audience = {"in_group": chat.address.is_group, "incognito": chat.incognito and not item.rule}
         return ChatCaller(
             home=home,
             settings=settings,
-            access=access_for(settings, conversation.bot, item.person, in_group=chat.address.is_group),
+            access=access_for(settings, conversation.bot, item.person, **audience),
             key=turn.key,
             via="rule" if item.rule else "chat",
             running=self._running,
@@ -72,5 +75,6 @@ class Responder:
 
 def _place_of(tx: Tx, item: inbox.Item) -> tuple[chats.Chat, chats.Conversation]:
     chat = chats.get(tx, item.chat)
-    rule = rules.get(tx, item.rule) if item.rule else None
-    return chat, chats.conversation(tx, chat.id, rule.bot if rule else chat.bot, item.rule)
+    if rule := rules.get(tx, item.rule) if item.rule else None:
+        return chat, chats.conversation(tx, chat.id, rule.bot, rule.id)
+    return chat, chats.current_conversation(tx, chat)

@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import structlog
 
 from gateway import tools
 from gateway.agent.instructions import instructions
+from gateway.agent.prompt import Prompt
 from gateway.agent.thread import Setup, Thread, note_on
 from gateway.caller import ChatCaller
+from gateway.ending import Ending
 from gateway.errors import Refused
 from gateway.models.interface import Failure, Message, ModelError, ToolCall
 from gateway.store import history
@@ -26,15 +28,6 @@ _SPOILS_HISTORY = (Failure.REFUSED, Failure.TOO_LONG)
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class Ending:
-    """How a turn ends. The dispatcher commits it as a whole."""
-
-    reply: str
-    last: tuple[int, Record] | None = None  # A conversation, and the message that closes the turn in its history.
-    discard: bool = False  # Keep the turn out of the history.
-
-
 class AgentTurn:
     def __init__(self, caller: ChatCaller, turn: Turn, on_text: Callable[[str], None]) -> None:
         if not caller.model:
@@ -44,8 +37,8 @@ class AgentTurn:
         self._toolbox = tools.offered_to(caller)
         self._thread: Thread
 
-    async def run(self, text: str) -> Ending:
-        await self._open(text)
+    async def run(self, prompt: Prompt) -> Ending:
+        await self._open(prompt)
         resumed = True
         for _ in range(MOST_STEPS):
             await self._run_calls(resumed=resumed)
@@ -55,11 +48,17 @@ class AgentTurn:
             except ModelError as error:
                 log.warning("model call failed", model=error.model, failure=str(error.failure), cause=error.detail)
                 notice = self._caller.words(f"models.{error.failure}", model=error.model, detail=error.detail)
-                return Ending(_reply(self._own, notice), discard=error.failure in _SPOILS_HISTORY)
+                discard = [lambda tx: history.discard_turn(tx, self._turn.id)] * (error.failure in _SPOILS_HISTORY)
+                return Ending(_reply(self._own, notice), tuple(discard), failure=error.failure)
             record = Record(self._turn.id, self._home.now(), message)
             if not message.calls:
                 notice = self._caller.words("chat.cut_off") if cut_off else ""
-                return Ending(_reply([*self._own, record], notice), (self._caller.conversation.id, record))
+                return Ending(
+                    _reply([*self._own, record], notice),
+                    (_appending(self._caller, record),),
+                    answer=message.text,
+                    outside=self._outside,
+                )
             await self._store(record)
         await self._run_calls(resumed=False)
         return await cut_short(self._caller, self._turn, self._caller.words("chat.too_many_steps", limit=MOST_STEPS))
@@ -68,7 +67,11 @@ class AgentTurn:
     def _own(self) -> list[Record]:
         return [record for record in self._thread.records if record.turn == self._turn.id]
 
-    async def _open(self, text: str) -> None:
+    @property
+    def _outside(self) -> bool:
+        return any(record.outside for record in self._own)
+
+    async def _open(self, prompt: Prompt) -> None:
         """Load the thread, bring its prefix up to date, and add the user's words unless they are there already."""
         caller, conversation = self._caller, self._caller.conversation.id
 
@@ -79,36 +82,41 @@ class AgentTurn:
         setup = Setup(self._model_name, fixed, self._toolbox.specs, caller.access.reads)
 
         def open_thread(tx: Tx) -> Thread:
-            if self._turn.first.rule and not history.of_turn(tx, self._turn.id):
-                history.start_afresh(tx, conversation)
+            if not history.of_turn(tx, self._turn.id):
+                (history.start_afresh if self._turn.first.rule else history.take_in_asides)(tx, conversation)
             stored = Thread(*history.current(tx, conversation))
             if (thread := stored.refreshed(setup, memory)) is not stored:
                 history.start_segment(tx, conversation, thread.segment)
             if not any(record.turn == self._turn.id for record in thread.records):
                 added = thread.unseen(memory)
-                record = Record(self._turn.id, self._home.now(), Message("user", text), note_on(added), added or None)
+                record = Record(
+                    self._turn.id, self._home.now(), Message("user", prompt.text), note_on(added), added or None
+                )
+                record = replace(record, receipt=prompt.notice, images=prompt.images, outside=prompt.outside)
                 thread.records.append(history.append(tx, conversation, record))
             return thread
 
         self._thread = await self._home.db.write(open_thread)
 
     async def _ask(self) -> tuple[Message, bool]:
-        settings, so_far = self._caller.settings, _said(self._own)
+        settings, so_far, redact = self._caller.settings, _said(self._own), self._home.redact
         model = await self._home.models.model(settings, self._model_name)
         request = self._thread.request(self._toolbox.specs, settings.timezone)
-        reply = await model.complete(request, lambda text: self._on_text("\n\n".join([*so_far, text])))
+        reply = await model.complete(request, lambda text: self._on_text("\n\n".join([*so_far, redact(text)])))
         usage = reply.usage
         log.info("model answered", model=self._model_name, input=usage.input, cached=usage.cached, output=usage.output)
-        return reply.message, reply.cut_off
+        calls = tuple(replace(call, arguments=redact(call.arguments)) for call in reply.message.calls)
+        return replace(reply.message, text=redact(reply.message.text), calls=calls), reply.cut_off
 
     async def _run_calls(self, *, resumed: bool) -> None:
         """Run, in order, the calls of the model's last message that have no result yet."""
         for index, (key, call) in enumerate(self._unanswered()):
-            caller = replace(self._caller, key=key, by_model=True)
+            caller = replace(self._caller, key=key, by_model=True, history=tuple(self._thread.records))
             # Only the first of them can have been under way when the last attempt ended.
             result = await self._toolbox.run(caller, call, maybe_started=resumed and index == 0)
             message = Message("tool", result.text, call_id=call.id)
-            await self._store(Record(self._turn.id, self._home.now(), message, "", result.facts, result.receipt))
+            beside = (result.facts, result.receipt, result.images, result.outside)
+            await self._store(Record(self._turn.id, self._home.now(), message, "", *beside))
 
     def _unanswered(self) -> list[tuple[str, ToolCall]]:
         """With keys made of turn, step and position, since providers repeat their own ids."""
@@ -129,7 +137,11 @@ async def cut_short(caller: ChatCaller, turn: Turn, notice: str) -> Ending:
     records = await caller.home.db.read(history.of_turn, turn.id)
     # Without a closing word, the model would take up the request again at the next message.
     closing = Record(turn.id, caller.home.now(), Message("assistant", "(Stopped before an answer.)"))
-    return Ending(_reply(records, notice), (caller.conversation.id, closing) if records else None)
+    return Ending(_reply(records, notice), (_appending(caller, closing),) if records else ())
+
+
+def _appending(caller: ChatCaller, record: Record) -> Callable[[Tx], object]:
+    return lambda tx: history.append(tx, caller.conversation.id, record)
 
 
 def _said(records: Sequence[Record]) -> list[str]:

@@ -10,8 +10,16 @@ from cyclopts import App, Parameter
 app = App(name="homing", help="A bot with a long memory, in the chat apps on your phone.")
 app.command("gateway.cli.run:run", name="run", help="Run the gateway in the foreground.")
 app.command("gateway.cli.chat:chat", name="chat", help="Talk to a bot from the terminal.")
-app.command("gateway.cli.setup:setup", name="setup", help="Connect a model.")
+app.command("gateway.cli.setup:setup", name="setup", help="Connect a model, then a chat app.")
 app.command("gateway.cli.login:app", name="login", help="Connect a bot to a chat app.")
+app.command("gateway.cli.pair:app", name="pair", help="Admit, list and revoke people.")
+app.command("gateway.cli.memory:app", name="memory", help="Read and change memory.")
+app.command("gateway.cli.rule:app", name="rule", help="Manage reminders and reports.")
+app.command("gateway.cli.bot:app", name="bot", help="Manage bots.")
+app.command("gateway.cli.group:app", name="group", help="Manage groups of bots that share memory.")
+app.command("gateway.cli.usage:usage", name="usage", help="Show tokens and cost.")
+app.command("gateway.cli.prompt:prompt", name="prompt", help="Print what a bot would send to its model next.")
+app.command("gateway.cli.doctor:doctor", name="doctor", help="Check the installation, and say how to mend it.")
 
 
 @app.meta.default

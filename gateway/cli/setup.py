@@ -12,8 +12,9 @@ from gateway.home import Home
 from gateway.models.interface import Failure, Message, ModelError, Request
 from gateway.models.presets import PRESETS, Preset
 from gateway.models.providers import resolve
+from gateway.models.settings import ProviderSettings
 from gateway.settings.file import Document, table
-from gateway.settings.schema import ProviderSettings, Settings
+from gateway.settings.schema import Settings
 
 _LONGEST_LIST = 30
 

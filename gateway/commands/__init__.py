@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from gateway.caller import ChatCaller
-from gateway.commands import chat, memory, model, rules, status
+from gateway.commands import approvals, bots, chat, memory, model, people, rules, status
 from gateway.commands.command import Command, command
 from gateway.errors import Refused
 
@@ -17,19 +17,8 @@ async def _help(caller: ChatCaller, _: str) -> str:
     return "\n".join([caller.words("help.intro"), "", *(f"- {caller.words(f'help.{each.name}')}" for each in allowed)])
 
 
-COMMANDS = (
-    memory.remember,
-    memory.forget,
-    memory.memory,
-    memory.undo,
-    rules.remind,
-    rules.rules,
-    chat.new,
-    chat.stop,
-    model.model,
-    status.status,
-    _help,
-)
+_MODULES = (memory, approvals, rules, chat, bots, model, people, status)  # In the order of /help.
+COMMANDS = (*(each for module in _MODULES for each in vars(module).values() if isinstance(each, Command)), _help)
 
 _BY_NAME = {name: each for each in COMMANDS for name in (each.name, *each.aliases)}
 _CHINESE = "|".join(sorted((name for name in _BY_NAME if not name.isascii()), key=len, reverse=True))

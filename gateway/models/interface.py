@@ -1,7 +1,7 @@
 """What the gateway asks of a model, in terms that belong to no provider."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, Protocol
 
@@ -24,10 +24,19 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Replay:
-    """Reasoning and signatures that a model wants back with its own message. Only its adapter reads `data`."""
+    """Reasoning and signatures that a model wants back with its own message. Only its adapter reads `data`.
+
+    The adapter drops them where they would be refused: for another model, or after a new prefix.
+    """
 
     model: str
     data: str
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,7 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""  # The call that a tool message answers.
     replay: Replay | None = None
+    images: tuple[Image, ...] = ()  # On a user or tool message.
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Request:
     system: str
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
+    cache_key: str = ""  # The same for requests that share a prefix.
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,7 @@ class Usage:
     input: int = 0  # Cached tokens included.
     cached: int = 0
     output: int = 0
+    cache_written: int = 0  # Part of `input` too. Some providers charge more for it.
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,8 @@ class Failure(StrEnum):
     TOO_LONG = "too_long"
     REFUSED = "refused"
     BAD_REPLY = "bad_reply"
+    NO_TOOLS = "no_tools"  # After these two, the model's `traits` say so, and the call can be made without.
+    NO_IMAGES = "no_images"
 
 
 class ModelError(Exception):
@@ -80,6 +94,17 @@ class ModelError(Exception):
         self.failure, self.model, self.detail = failure, model, detail
 
 
+@dataclass(frozen=True)
+class Traits:
+    """From the settings, or else learnt from the model's refusals."""
+
+    tools: bool = True
+    images: bool = True
+
+
 class Model(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         """Stream one reply, or raise ModelError. `on_text` is given all the visible text so far."""

@@ -11,7 +11,8 @@ from gateway.models.faults import classify
 from gateway.models.interface import Model
 from gateway.models.presets import PRESETS, Preset
 from gateway.models.retry import Patience, retrying
-from gateway.settings.schema import ProviderSettings, Settings
+from gateway.models.settings import ProviderSettings
+from gateway.settings.schema import Settings
 
 if TYPE_CHECKING:
     from gateway.models.openai_transport import OpenAITransport

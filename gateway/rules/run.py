@@ -4,8 +4,10 @@ import asyncio
 from dataclasses import replace
 from datetime import timedelta
 
-from gateway.agent.turn import AgentTurn, Ending
+from gateway.agent.prompt import Prompt
+from gateway.agent.turn import AgentTurn
 from gateway.caller import ChatCaller
+from gateway.ending import Ending
 from gateway.store import rules
 from gateway.store.turns import Turn
 
@@ -21,5 +23,5 @@ async def run_rule(caller: ChatCaller, turn: Turn, places: asyncio.Semaphore) ->
     if rule.kind == "text":
         return Ending(caller.words("rules.reminder", text=rule.body, late=late))
     async with places:
-        ending = await AgentTurn(caller, turn, lambda _: None).run(_BRIEF.format(prompt=rule.body))
+        ending = await AgentTurn(caller, turn, lambda _: None).run(Prompt(_BRIEF.format(prompt=rule.body)))
     return replace(ending, reply=caller.words("rules.report", title=rule.title, late=late, text=ending.reply))

@@ -1,56 +1,37 @@
 """The shape of homing.toml."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 import tzlocal
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
-from pydantic_core import PydanticCustomError
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr
 
 from channels.feishu.settings import FeishuSettings
-from channels.settings import BaseUrl, Credential, Section
+from channels.settings import Section
 from channels.wechat.settings import WeChatSettings
+from gateway.agent.settings import AgentSettings
+from gateway.attachments.settings import AttachmentSettings
 from gateway.errors import Refused
 from gateway.locales import Language
+from gateway.models.settings import ModelSettings, ProviderSettings
+from gateway.rules.settings import RuleSettings
+from gateway.settings.names import ModelName, Name
+from gateway.web.settings import WebSettings
 
 DEFAULT_BOT = "assistant"
-
-
-def _name(name: str) -> str:
-    # Names become folders, so they hold no dot or separator.
-    if not re.fullmatch(r"\w[\w-]{0,39}", name):
-        raise PydanticCustomError("name", "not a name")
-    return name
-
-
-def _model_name(name: str) -> str:
-    if not re.fullmatch(r"[^/\s]+/\S+", name):
-        raise PydanticCustomError("model_name", "not provider/model")
-    return name
 
 
 def _one_or_many(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
-Name = Annotated[str, AfterValidator(_name)]
-ModelName = Annotated[str, AfterValidator(_model_name)]
 SharedScope = Literal["team", "bot", "group"]
 
 
 class ConsoleSettings(Section):
     host: str = "127.0.0.1"
     port: int = Field(default=3600, ge=0, le=65535)
-
-
-class ProviderSettings(Section):
-    """What is left out comes from the preset of the same name."""
-
-    api: Literal["openai"] | None = None
-    base_url: BaseUrl | None = None
-    api_key: Credential | None = None
 
 
 class MemorySettings(Section):
@@ -61,7 +42,7 @@ class MemorySettings(Section):
     read: Literal["snapshot", "live", "on_demand"] = "snapshot"
 
 
-class BotSettings(Section):
+class BotSettings(AgentSettings):
     model: ModelName | None = None
     groups: tuple[Name, ...] = ()
     memory: MemorySettings = MemorySettings()
@@ -74,7 +55,11 @@ class Settings(Section):
     language: Language = "zh"
     model: ModelName | None = None
     console: ConsoleSettings = ConsoleSettings()
+    rules: RuleSettings = RuleSettings()
+    web: WebSettings = WebSettings()
+    attachments: AttachmentSettings = AttachmentSettings()
     providers: dict[Name, ProviderSettings] = Field(default_factory=dict)
+    models: dict[ModelName, ModelSettings] = Field(default_factory=dict)
     bots: dict[Name, BotSettings] = Field(default_factory=lambda: {DEFAULT_BOT: BotSettings()}, min_length=1)
 
     def bot_named(self, name: str | None) -> str:

@@ -1,9 +1,12 @@
 """Chats, which are places on a platform, and the conversations that bots hold in them."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from channels.protocol import Address
-from gateway.store.database import Row, Tx
+from gateway.store.database import Row, Tx, to_ms
+
+INCOGNITO = -1  # In place of a rule, it marks the conversation that is erased when it ends.
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,7 @@ class Chat:
     account: str
     address: Address
     bot: str  # The bot that answers here.
+    incognito: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,23 @@ def get(tx: Tx, chat: int) -> Chat:
     return _chat(tx.execute("SELECT * FROM chats WHERE id = ?", (chat,)).fetchone())
 
 
+def note_heard(tx: Tx, chat: int, person: str, at: datetime) -> None:
+    tx.execute("UPDATE chats SET person = ?, heard_at = ? WHERE id = ?", (person, to_ms(at), chat))
+
+
+def direct_chats(tx: Tx, person: str) -> list[Chat]:
+    """Where a person can be reached in private: on a phone before a terminal, the latest that they used first."""
+    select = """
+        SELECT * FROM chats WHERE person = ? AND NOT is_group ORDER BY account LIKE 'terminal:%', heard_at DESC
+    """
+    return [_chat(row) for row in tx.execute(select, (person,))]
+
+
+def current_conversation(tx: Tx, chat: Chat) -> Conversation:
+    """The one that a message in this chat would join."""
+    return conversation(tx, chat.id, chat.bot, INCOGNITO if chat.incognito else 0)
+
+
 def conversation(tx: Tx, chat: int, bot: str, rule: int = 0) -> Conversation:
     """The bot's conversation in a chat, or the one that a rule has to itself. It is made on first use."""
     key = (chat, bot, rule)
@@ -45,4 +66,5 @@ def choose_model(tx: Tx, conversation: int, model: str | None) -> None:
 
 
 def _chat(row: Row) -> Chat:
-    return Chat(row["id"], row["account"], Address(row["address"], row["thread"], bool(row["is_group"])), row["bot"])
+    address = Address(row["address"], row["thread"], bool(row["is_group"]))
+    return Chat(row["id"], row["account"], address, row["bot"], bool(row["incognito"]))

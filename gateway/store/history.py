@@ -21,6 +21,8 @@ class Record:
     note: str = ""  # The gateway's words to the model, kept apart from the user's.
     facts: tuple[Fact, ...] | None = None  # The memory that the note or tool result shows; None if it cannot show any.
     receipt: str = ""  # What a tool really did, in words for the user.
+    images: tuple[str, ...] = ()  # Paths within the data directory.
+    outside: bool = False  # It holds words of neither the user nor the bot: a page, a file, a forwarded message.
     id: int = 0
 
 
@@ -42,12 +44,32 @@ def append(tx: Tx, conversation: int, record: Record) -> Record:
     replay = _dump(astuple(message.replay)) if message.replay else None
     facts = None if record.facts is None else _dump_facts(record.facts)
     insert = """
-        INSERT INTO messages (conversation, turn, at, role, text, calls, call_id, replay, note, facts, receipt)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id
+        INSERT INTO messages
+            (conversation, turn, at, role, text, calls, call_id, replay, note, facts, receipt, images, outside)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id
     """
     said = (message.role, message.text, calls, message.call_id, replay)
-    values = (conversation, record.turn, to_ms(record.at), *said, record.note, facts, record.receipt)
+    beside = (record.note, facts, record.receipt, _dump(record.images) if record.images else None, record.outside)
+    values = (conversation, record.turn, to_ms(record.at), *said, *beside)
     return replace(record, id=tx.execute(insert, values).fetchone()["id"])
+
+
+def add_aside(tx: Tx, conversation: int, at: datetime, occasion: str, said: str = "", *, outside: bool = False) -> None:
+    """Let the model know of something that happened outside its turns, and of what the bot `said` on it.
+
+    It waits for the next turn to start, since it could otherwise land between a call and its result.
+    """
+    insert = "INSERT INTO asides (conversation, at, occasion, said, outside) VALUES (?, ?, ?, ?, ?)"
+    tx.execute(insert, (conversation, to_ms(at), occasion, said, outside))
+
+
+def take_in_asides(tx: Tx, conversation: int) -> None:
+    for row in tx.execute("SELECT * FROM asides WHERE conversation = ? ORDER BY id", (conversation,)).fetchall():
+        at = from_ms(row["at"])
+        append(tx, conversation, Record(0, at, Message("user", f"[{row['occasion']}]")))
+        if row["said"]:
+            append(tx, conversation, Record(0, at, Message("assistant", row["said"]), outside=bool(row["outside"])))
+        tx.execute("DELETE FROM asides WHERE id = ?", (row["id"],))
 
 
 def of_turn(tx: Tx, turn: int) -> list[Record]:
@@ -79,6 +101,7 @@ def start_segment(tx: Tx, conversation: int, segment: Segment) -> None:
 
 def start_afresh(tx: Tx, conversation: int) -> None:
     """Leave the history behind. The next turn freezes a new prefix."""
+    take_in_asides(tx, conversation)
     (last,) = tx.execute("SELECT coalesce(max(id), 0) FROM messages WHERE conversation = ?", (conversation,)).fetchone()
     start_segment(tx, conversation, Segment(history_after=last, frozen_after=last))
 
@@ -88,7 +111,9 @@ def _record(row: Row) -> Record:
     replay = Replay(*json.loads(row["replay"])) if row["replay"] else None
     message = Message(row["role"], row["text"], calls, row["call_id"], replay)
     facts = None if row["facts"] is None else _load_facts(row["facts"])
-    return Record(row["turn"], from_ms(row["at"]), message, row["note"], facts, row["receipt"], row["id"])
+    images = tuple(json.loads(row["images"])) if row["images"] else ()
+    beside = (row["note"], facts, row["receipt"], images, bool(row["outside"]))
+    return Record(row["turn"], from_ms(row["at"]), message, *beside, row["id"])
 
 
 def _segment(row: Row) -> Segment:

@@ -4,10 +4,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from pydantic import TypeAdapter
+
+from channels.protocol import Attachment, Quote
 from gateway.store.database import Row, Tx, from_ms, to_ms
 
-Kind = Literal["message", "command", "rule"]
+Kind = Literal["message", "command", "rule", "approval"]
 State = Literal["waiting", "done", "refused", "set_aside"]
+
+_EXTRAS = TypeAdapter(tuple[tuple[Attachment, ...], Quote | None])
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Item:
     text: str
     at: datetime  # When it was sent, or due.
     rule: int = 0
+    attachments: tuple[Attachment, ...] = ()
+    quote: Quote | None = None
 
 
 def chat_lane(chat: int) -> str:
@@ -39,13 +46,19 @@ def rule_lane(rule: int) -> str:
 
 def add(tx: Tx, item: Item, state: State = "waiting") -> bool:
     """Returns False, and changes nothing, if the item has been seen before."""
-    values = vars(item) | {"at": to_ms(item.at), "alone": item.kind != "message", "state": state}
+    extras = _EXTRAS.dump_json((item.attachments, item.quote)).decode() if item.attachments or item.quote else None
+    values = vars(item) | {"extras": extras, "at": to_ms(item.at), "alone": item.kind != "message", "state": state}
     insert = """
-        INSERT INTO inbox (account, key, lane, chat, sender, person, kind, text, at, rule, alone, state)
-        VALUES (:account, :key, :lane, :chat, :sender, :person, :kind, :text, :at, :rule, :alone, :state)
+        INSERT INTO inbox (account, key, lane, chat, sender, person, kind, text, at, rule, extras, alone, state)
+        VALUES (:account, :key, :lane, :chat, :sender, :person, :kind, :text, :at, :rule, :extras, :alone, :state)
         ON CONFLICT (account, key) DO NOTHING
     """
     return tx.execute(insert, values).rowcount == 1
+
+
+def find(tx: Tx, account: str, key: str) -> Item | None:
+    row = tx.execute("SELECT * FROM inbox WHERE account = ? AND key = ?", (account, key)).fetchone()
+    return item_of(row) if row else None
 
 
 def count_waiting(tx: Tx, lane: str) -> int:
@@ -60,4 +73,5 @@ def waiting_lanes(tx: Tx) -> list[tuple[str, str]]:
 
 def item_of(row: Row) -> Item:
     head = (row["account"], row["key"], row["lane"], row["chat"], row["sender"], row["person"])
-    return Item(*head, row["kind"], row["text"], from_ms(row["at"]), row["rule"])
+    attachments, quote = _EXTRAS.validate_json(row["extras"]) if row["extras"] else ((), None)
+    return Item(*head, row["kind"], row["text"], from_ms(row["at"]), row["rule"], attachments, quote)

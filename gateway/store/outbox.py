@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 from typing import Literal
 
 from gateway.store import chats
-from gateway.store.database import Tx, from_ms, to_ms
+from gateway.store.database import Row, Tx, from_ms, to_ms
 
-Kind = Literal["reply", "report", "notice"]
+Kind = Literal["reply", "report", "notice", "request"]
 State = Literal[
+    "draft",  # Its turn is still writing it, and its chat already shows that.
     "pending",
     "held",  # Until the person writes again.
     "stalled",  # Until the person writes again, or the account connects.
@@ -28,12 +30,53 @@ class Letter:
     cause: str = ""  # What went wrong with a part.
     parts_sent: int = 0
     was_held: bool = False
+    reply_to: str = ""
+    request: int = 0  # The number of the request that it asks about.
+    file: str = ""  # The path of a file to send, under the name in `text`.
+    draft: str = ""  # The channel's own record of a draft that it shows.
+
+
+def key_for(*occasion: object) -> str:
+    """A key for a letter that must be written once for this occasion."""
+    return sha256(repr(occasion).encode()).hexdigest()[:32]
 
 
 def add(tx: Tx, letter: Letter) -> None:
-    """A repeated key changes nothing."""
-    insert = "INSERT INTO outbox (key, chat, kind, text, written_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-    tx.execute(insert, (letter.key, letter.chat, letter.kind, letter.text, to_ms(letter.written_at)))
+    """A repeated key changes nothing, unless it is a draft's: then this is the finished text."""
+    insert = """
+        INSERT INTO outbox (key, chat, kind, text, written_at, reply_to, request, file)
+        VALUES (:key, :chat, :kind, :text, :written_at, :reply_to, :request, :file)
+        ON CONFLICT DO UPDATE SET state = 'pending', text = :text, written_at = :written_at WHERE state = 'draft'
+    """
+    tx.execute(insert, vars(letter) | {"written_at": to_ms(letter.written_at)})
+
+
+def keep_draft(tx: Tx, letter: Letter) -> None:
+    insert = """
+        INSERT INTO outbox (key, chat, kind, text, written_at, reply_to, draft, state)
+        VALUES (:key, :chat, :kind, '', :written_at, :reply_to, :draft, 'draft')
+        ON CONFLICT DO UPDATE SET draft = :draft
+    """
+    tx.execute(insert, vars(letter) | {"written_at": to_ms(letter.written_at)})
+
+
+def kept_draft(tx: Tx, key: str) -> str:
+    row = tx.execute("SELECT draft FROM outbox WHERE key = ?", (key,)).fetchone()
+    return str(row["draft"]) if row else ""
+
+
+def note_sent(tx: Tx, letter: Letter, part: int, message_id: str) -> None:
+    insert = "INSERT OR IGNORE INTO sent_parts (chat, message_id, letter, part) VALUES (?, ?, ?, ?)"
+    tx.execute(insert, (letter.chat, message_id, letter.key, part))
+
+
+def find_sent(tx: Tx, chat: int, message_id: str) -> tuple[Letter, int] | None:
+    """The letter, and the number of its part, that the platform knows by this id."""
+    select = (
+        "SELECT outbox.*, part FROM sent_parts JOIN outbox ON key = letter WHERE sent_parts.chat = ? AND message_id = ?"
+    )
+    row = tx.execute(select, (chat, message_id)).fetchone()
+    return (_letter(row), row["part"]) if row else None
 
 
 def update(tx: Tx, letter: Letter, state: State) -> None:
@@ -42,18 +85,14 @@ def update(tx: Tx, letter: Letter, state: State) -> None:
 
 
 def next_pending(tx: Tx, chat: int) -> tuple[chats.Chat, Letter] | None:
-    """Answers go before the backlog, since a platform may take only a few messages at a time."""
+    """An answer goes before the requests that it mentions, and before the backlog, which may not all get through."""
     # The first test of `state` lets SQLite use the partial index.
     select = """
         SELECT * FROM outbox WHERE state != 'delivered' AND chat = ? AND state = 'pending'
-        ORDER BY was_held, id LIMIT 1
+        ORDER BY was_held, kind = 'request', id LIMIT 1
     """
-    if not (row := tx.execute(select, (chat,)).fetchone()):
-        return None
-    progress = (row["cause"], row["parts_sent"], bool(row["was_held"]))
-    return chats.get(tx, chat), Letter(
-        row["key"], chat, row["kind"], row["text"], from_ms(row["written_at"]), *progress
-    )
+    row = tx.execute(select, (chat,)).fetchone()
+    return (chats.get(tx, chat), _letter(row)) if row else None
 
 
 def pending_chats(tx: Tx) -> list[int]:
@@ -85,3 +124,9 @@ def count_undelivered(tx: Tx, chat: int | None, failed_since: datetime) -> dict[
         GROUP BY state
     """
     return dict(tx.execute(select, {"chat": chat, "since": to_ms(failed_since)}))
+
+
+def _letter(row: Row) -> Letter:
+    head = (row["key"], row["chat"], row["kind"], row["text"], from_ms(row["written_at"]))
+    progress = (row["cause"], row["parts_sent"], bool(row["was_held"]))
+    return Letter(*head, *progress, row["reply_to"], row["request"], row["file"], row["draft"])

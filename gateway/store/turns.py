@@ -24,6 +24,11 @@ class Turn:
         return self.items[0]
 
     @property
+    def reply_to(self) -> str:
+        """The platform's id of the message that the answer answers, if a person sent one."""
+        return self.items[-1].key if self.first.kind in ("message", "command") else ""
+
+    @property
     def text(self) -> str:
         return "\n".join(item.text for item in self.items)
 
@@ -75,6 +80,10 @@ def count_failure(tx: Tx, turn: Turn) -> None:
 def count_deaths(tx: Tx) -> None:
     """At start-up, a turn that is still marked as running was cut off by the death of its process."""
     tx.execute("UPDATE turns SET deaths = deaths + 1, running = 0 WHERE running")
+
+
+def pause(tx: Tx, turn: Turn) -> None:
+    tx.execute("UPDATE turns SET running = 0 WHERE id = ?", (turn.id,))
 
 
 def pause_all(tx: Tx) -> None:

@@ -1,11 +1,13 @@
 """What the model can do."""
 
 from gateway.caller import ChatCaller
-from gateway.tools import memory, rules
-from gateway.tools.tool import Toolbox
+from gateway.tools import conversations, memory, rules, web
+from gateway.tools.tool import Tool
+from gateway.tools.toolbox import Toolbox
 
 # In a fixed order, since the tools are the start of the cached prefix.
-_TOOLS = (memory.remember, memory.forget, memory.recall, rules.schedule)
+_MODULES = (memory, conversations, rules, web)
+_TOOLS = tuple(each for module in _MODULES for each in vars(module).values() if isinstance(each, Tool))
 
 
 def offered_to(caller: ChatCaller) -> Toolbox:

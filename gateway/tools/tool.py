@@ -1,18 +1,15 @@
 """A tool is a typed function. Its name, description and schema are read from the function itself."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, create_model
 
 from gateway.caller import ChatCaller
-from gateway.errors import REFUSALS, explain
-from gateway.models.interface import ToolCall, ToolSpec
+from gateway.models.interface import ToolSpec
 from memory.entry import Fact
-
-_JSON_OBJECT = TypeAdapter(dict[str, object])
 
 
 @dataclass(frozen=True)
@@ -20,6 +17,17 @@ class Result:
     text: str  # For the model.
     receipt: str = ""  # For the user, under the answer.
     facts: tuple[Fact, ...] | None = None  # The memory that `text` shows.
+    images: tuple[str, ...] = ()  # For the model: paths within the data directory.
+    outside: bool = False  # `text` is outside content.
+
+
+class NeedsApproval(Exception):
+    """Raised by a tool before it acts, unless `caller.approved`. The same call is made again after a yes."""
+
+    def __init__(self, summary: str, approver: str) -> None:
+        """`summary` shows that person the exact action."""
+        super().__init__(summary)
+        self.summary, self.approver = summary, approver
 
 
 Function = Callable[..., Awaitable[Result]]
@@ -63,25 +71,5 @@ def _schema(arguments: type[BaseModel]) -> dict[str, object]:
     return {"type": "object", "properties": properties, "required": schema.get("required", [])}
 
 
-class Toolbox:
-    def __init__(self, tools: Sequence[Tool]) -> None:
-        self._tools = {each.spec.name: each for each in tools}
-        self.specs = tuple(each.spec for each in tools)
-
-    async def run(self, caller: ChatCaller, call: ToolCall, *, maybe_started: bool) -> Result:
-        """A mistake in the call is a result too, in words that the model can act on."""
-        if not (chosen := self._tools.get(call.name)):
-            return Result(f"Error: no such tool here. The tools are: {', '.join(self._tools) or 'none'}.")
-        if maybe_started and not chosen.repeatable:
-            return Result("Error: the gateway restarted during this call, which may or may not have taken effect.")
-        try:
-            given = _JSON_OBJECT.validate_json(call.arguments.strip() or "{}")
-            arguments = chosen.arguments.model_validate({k: v for k, v in given.items() if v is not None})
-        except ValidationError as error:
-            faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
-            return Result(f"Error: nothing was done. {'; '.join(faults)}")
-        try:
-            result = await chosen.function(caller, **dict(arguments))
-        except REFUSALS as refusal:
-            result = Result(f"Error: {explain(refusal, caller.words)}")
-        return replace(result, facts=result.facts or ()) if chosen.shows_memory else result
+def waiting_as(request: int) -> Result:
+    return Result(f"Not done yet: it is waiting as request {request}, which is shown separately. Do not try again.")

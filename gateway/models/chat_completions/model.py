@@ -8,7 +8,7 @@ from gateway.models.chat_completions.reply import PartialReply
 from gateway.models.chat_completions.request import Demand, body_of
 from gateway.models.endpoint import Endpoint
 from gateway.models.faults import Fault
-from gateway.models.interface import Failure, Reply, Request
+from gateway.models.interface import Failure, Reply, Request, Traits
 from gateway.models.retry import Patience, retrying
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class ChatCompletions:
     def __init__(self, name: str, endpoint: Endpoint, transport: "OpenAITransport", patience: Patience) -> None:
         self.name, self.endpoint = name, endpoint
         self._transport, self._patience = transport, patience
+        self.traits = Traits()
         self._demands: frozenset[Demand] = frozenset()
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:

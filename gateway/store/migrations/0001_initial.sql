@@ -2,7 +2,8 @@
 
 CREATE TABLE people (
     id        TEXT PRIMARY KEY,
-    shared_id TEXT UNIQUE
+    shared_id TEXT UNIQUE,
+    name      TEXT NOT NULL DEFAULT ''
 );
 
 CREATE TABLE identities (
@@ -26,8 +27,12 @@ CREATE TABLE chats (
     thread   TEXT NOT NULL,
     is_group INTEGER NOT NULL,
     bot      TEXT NOT NULL,
+    person   TEXT,    -- Who last wrote here, and when.
+    heard_at INTEGER,
+    incognito INTEGER NOT NULL DEFAULT 0,
     UNIQUE (account, address, thread)
 );
+CREATE INDEX chats_of_person ON chats (person);
 
 CREATE TABLE conversations (
     id    INTEGER PRIMARY KEY,
@@ -62,10 +67,23 @@ CREATE TABLE messages (
     replay       TEXT,
     note         TEXT NOT NULL,
     facts        TEXT,
-    receipt      TEXT NOT NULL
+    receipt      TEXT NOT NULL,
+    images       TEXT,
+    outside      INTEGER NOT NULL
 );
 CREATE INDEX messages_of_conversation ON messages (conversation);
 CREATE INDEX messages_of_turn ON messages (turn);
+
+-- What joins a conversation's history when its next turn starts.
+CREATE TABLE asides (
+    id           INTEGER PRIMARY KEY,
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    at           INTEGER NOT NULL,
+    occasion     TEXT NOT NULL,
+    said         TEXT NOT NULL,
+    outside      INTEGER NOT NULL
+);
+CREATE INDEX asides_of_conversation ON asides (conversation);
 
 -- A row exists while its turn is unfinished.
 CREATE TABLE turns (
@@ -90,6 +108,7 @@ CREATE TABLE inbox (
     text    TEXT NOT NULL,
     at      INTEGER NOT NULL,
     rule    INTEGER NOT NULL,
+    extras  TEXT,
     alone   INTEGER NOT NULL,
     state   TEXT NOT NULL,
     turn    INTEGER,
@@ -107,9 +126,42 @@ CREATE TABLE outbox (
     state      TEXT NOT NULL DEFAULT 'pending',
     cause      TEXT NOT NULL DEFAULT '',
     parts_sent INTEGER NOT NULL DEFAULT 0,
-    was_held   INTEGER NOT NULL DEFAULT 0
+    was_held   INTEGER NOT NULL DEFAULT 0,
+    reply_to   TEXT NOT NULL DEFAULT '',
+    request    INTEGER NOT NULL DEFAULT 0,
+    file       TEXT NOT NULL DEFAULT '',
+    draft      TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX outbox_undelivered ON outbox (chat, state) WHERE state != 'delivered';
+
+-- Platforms quote a message by its id alone.
+CREATE TABLE sent_parts (
+    chat       INTEGER NOT NULL REFERENCES chats,
+    message_id TEXT NOT NULL,
+    letter     TEXT NOT NULL REFERENCES outbox (key) ON DELETE CASCADE,
+    part       INTEGER NOT NULL,
+    PRIMARY KEY (chat, message_id)
+);
+CREATE INDEX sent_parts_of_letter ON sent_parts (letter);
+
+CREATE TABLE requests (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    key        TEXT NOT NULL UNIQUE,
+    kind       TEXT NOT NULL,
+    action     TEXT NOT NULL,
+    summary    TEXT NOT NULL,
+    wording    TEXT NOT NULL,
+    bot        TEXT NOT NULL,
+    chat       INTEGER REFERENCES chats,
+    sender     TEXT NOT NULL,
+    person     TEXT NOT NULL,
+    approver   TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    state      TEXT NOT NULL DEFAULT 'waiting',
+    settled_by TEXT NOT NULL DEFAULT '',
+    outcome    TEXT
+);
+CREATE INDEX requests_waiting ON requests (expires_at) WHERE state = 'waiting';
 
 CREATE TABLE rules (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -129,7 +129,7 @@ async def test_a_long_answer_is_seen_whole(chatting, wechat):
 
 
 def show_progress(bot):
-    return asyncio.create_task(bot.channel.show_progress(Draft(Address(ANN))))
+    return asyncio.create_task(bot.channel.show_progress(Draft(Address(ANN), "key", keep=None)))
 
 
 async def test_the_typing_sign_is_renewed_and_then_switched_off(chatting, wechat, monkeypatch):

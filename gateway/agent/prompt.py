@@ -1,0 +1,11 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What opens a turn."""
+
+    text: str
+    images: tuple[str, ...] = ()  # Paths within the data directory.
+    outside: bool = False  # Some of it is outside content.
+    notice: str = ""  # For the user, under the answer: what could not be read, or what was done.

@@ -1,0 +1,90 @@
+"""Settling a request: once, and only by the right person."""
+
+from dataclasses import replace
+
+from gateway.access import access_for
+from gateway.approvals.ask import Action, letter_key
+from gateway.approvals.tool_approval import ToolApproval
+from gateway.caller import Caller, ChatCaller
+from gateway.errors import REFUSALS, Refused
+from gateway.store import chats, history, outbox, requests
+from gateway.store.database import Tx
+from gateway.store.requests import Request
+
+_KINDS: tuple[type[Action], ...] = (ToolApproval,)
+
+
+async def waiting_for(caller: Caller) -> list[Request]:
+    return [
+        each for each in await caller.home.db.read(requests.waiting, caller.home.now()) if _may_settle(caller, each)
+    ]
+
+
+async def approve(caller: Caller, number: int, wording: str = "") -> str:
+    """Run the request's action, and say what came of it."""
+    db = caller.home.db
+    request = await db.write(_claim, caller, number, "approved")
+    try:
+        outcome = await action_of(request).run(await _approver(caller, request), request, wording)
+    except REFUSALS:
+        # The fault may be in the new wording, and then the person can try another.
+        await db.write(requests.set_state, number, "waiting" if wording else "failed")
+        raise
+    await db.write(_tell_asker, caller, request, caller.words("approvals.was_approved", number=number))
+    caller.home.changed.set()
+    return outcome
+
+
+async def refuse(caller: Caller, number: int) -> str:
+    reply = caller.words("approvals.was_refused", number=number)
+
+    def settle(tx: Tx) -> None:
+        request = _claim(tx, caller, number, "refused")
+        _tell_asker(tx, caller, request, reply)
+        if request.chat is not None and request.state == "waiting":
+            conversation = chats.current_conversation(tx, chats.get(tx, request.chat))
+            history.add_aside(tx, conversation.id, caller.home.now(), f"Request {number} was refused.")
+
+    await caller.home.db.write(settle)
+    caller.home.changed.set()
+    return reply
+
+
+def action_of(request: Request) -> Action:
+    return next(kind for kind in _KINDS if kind.kind == request.kind).model_validate_json(request.action)
+
+
+def _may_settle(caller: Caller, request: Request) -> bool:
+    # A group chat must not be shown what was asked in private.
+    overheard = isinstance(caller, ChatCaller) and caller.chat.address.is_group and caller.chat.id != request.chat
+    return request.approver == caller.access.person and not overheard
+
+
+def _claim(tx: Tx, caller: Caller, number: int, state: requests.State) -> Request:
+    if not ((request := requests.get(tx, number)) and _may_settle(caller, request)):
+        raise Refused("approvals.not_found", number=number)
+    if request.settled_by == caller.key:
+        return request  # This very command, resumed after a restart.
+    if request.state != "waiting":
+        raise Refused("approvals.settled", number=number)
+    if request.expires_at <= caller.home.now():
+        raise Refused("approvals.expired", number=number)
+    requests.set_state(tx, number, state, caller.key)
+    return request
+
+
+async def _approver(caller: Caller, request: Request) -> Caller:
+    """The approver as they stand at the request's bot, provided that the asker still stands there too."""
+    home, settings = caller.home, caller.settings
+    if request.chat is not None:
+        account = home.accounts.get((await home.db.read(chats.get, request.chat)).account)
+        if not (account and account.still_admits(request.sender, request.person)):
+            raise Refused("approvals.asker_gone", number=request.id)
+    access = access_for(settings, settings.bot_named(request.bot), request.approver)
+    return replace(caller, access=access, key=letter_key(request, "run"))
+
+
+def _tell_asker(tx: Tx, caller: Caller, request: Request, text: str) -> None:
+    here = caller.chat.id if isinstance(caller, ChatCaller) else None
+    if request.chat is not None and request.chat != here and request.person != request.approver:
+        outbox.add(tx, outbox.Letter(letter_key(request, "told"), request.chat, "notice", text, caller.home.now()))

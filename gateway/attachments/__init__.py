@@ -1,0 +1,1 @@
+"""What comes with a message besides its words: pictures, files, voice and quotes."""

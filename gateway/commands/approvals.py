@@ -1,0 +1,34 @@
+import re
+
+from gateway.approvals import settle
+from gateway.approvals.ask import describe
+from gateway.caller import ChatCaller
+from gateway.commands.command import command
+from gateway.errors import Refused
+
+_NUMBER = re.compile(r"[#＃]?(\d{1,9})(?!\d)[\s,，:：。]*(.*)", re.DOTALL)
+_MOST_SHOWN = 5
+
+
+@command("ok", "同意")
+async def ok(caller: ChatCaller, rest: str) -> str:
+    return await settle.approve(caller, *_numbered(rest)) if rest else await _listing(caller)
+
+
+@command("no", "拒绝")
+async def no(caller: ChatCaller, rest: str) -> str:
+    return await settle.refuse(caller, _numbered(rest)[0]) if rest else await _listing(caller)
+
+
+def _numbered(rest: str) -> tuple[int, str]:
+    if not (match := _NUMBER.fullmatch(rest)):
+        raise Refused("approvals.usage")
+    return int(match[1]), match[2]
+
+
+async def _listing(caller: ChatCaller) -> str:
+    waiting = await settle.waiting_for(caller)
+    blocks = [describe(caller, request) for request in waiting[:_MOST_SHOWN]]
+    if more := waiting[_MOST_SHOWN:]:
+        blocks.append(caller.words("approvals.more", count=len(more)))
+    return "\n\n".join(blocks) or caller.words("approvals.none")

@@ -1,0 +1,22 @@
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator
+from pydantic_core import PydanticCustomError
+
+
+def _name(name: str) -> str:
+    # Names become folders, so they hold no dot or separator.
+    if not re.fullmatch(r"\w[\w-]{0,39}", name):
+        raise PydanticCustomError("name", "not a name")
+    return name
+
+
+def _model_name(name: str) -> str:
+    if not re.fullmatch(r"[^/\s]+/\S+", name):
+        raise PydanticCustomError("model_name", "not provider/model")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_name)]
+ModelName = Annotated[str, AfterValidator(_model_name)]

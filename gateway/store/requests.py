@@ -1,0 +1,64 @@
+"""Numbered requests: an exact action that waits for one person's yes or no."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from gateway.store.database import Row, Tx, from_ms, to_ms
+
+State = Literal["waiting", "approved", "refused", "failed"]
+
+
+@dataclass(frozen=True)
+class Request:
+    key: str  # Of the action that made it, so that a resumed turn does not ask twice.
+    kind: str
+    action: str  # JSON, in the shape that `kind` names.
+    summary: str
+    wording: str  # What the approver may edit, if anything.
+    bot: str
+    chat: int | None  # Where it was made, and by whom.
+    sender: str
+    person: str
+    approver: str
+    expires_at: datetime
+    state: State = "waiting"
+    settled_by: str = ""  # The key of the action that settled it.
+    outcome: str | None = None  # What an approved tool returned.
+    id: int = 0
+
+
+def add(tx: Tx, request: Request) -> Request:
+    insert = """
+        INSERT INTO requests (key, kind, action, summary, wording, bot, chat, sender, person, approver, expires_at)
+        VALUES (:key, :kind, :action, :summary, :wording, :bot, :chat, :sender, :person, :approver, :expires_at)
+        RETURNING *
+    """
+    return _request(tx.execute(insert, vars(request) | {"expires_at": to_ms(request.expires_at)}).fetchone())
+
+
+def get(tx: Tx, number: int) -> Request | None:
+    row = tx.execute("SELECT * FROM requests WHERE id = ?", (number,)).fetchone()
+    return _request(row) if row else None
+
+
+def made_by(tx: Tx, key: str) -> Request | None:
+    row = tx.execute("SELECT * FROM requests WHERE key = ?", (key,)).fetchone()
+    return _request(row) if row else None
+
+
+def waiting(tx: Tx, now: datetime) -> list[Request]:
+    select = "SELECT * FROM requests WHERE state = 'waiting' AND expires_at > ? ORDER BY id"
+    return [_request(row) for row in tx.execute(select, (to_ms(now),))]
+
+
+def set_state(tx: Tx, number: int, state: State, settled_by: str = "") -> None:
+    tx.execute("UPDATE requests SET state = ?, settled_by = ? WHERE id = ?", (state, settled_by, number))
+
+
+def set_outcome(tx: Tx, number: int, outcome: str) -> None:
+    tx.execute("UPDATE requests SET outcome = ? WHERE id = ?", (outcome, number))
+
+
+def _request(row: Row) -> Request:
+    return replace(Request(**row), expires_at=from_ms(row["expires_at"]))

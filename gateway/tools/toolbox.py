@@ -1,0 +1,46 @@
+"""Runs a model's calls."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from gateway.approvals.ask import ask
+from gateway.approvals.tool_approval import ToolApproval
+from gateway.caller import ChatCaller
+from gateway.errors import REFUSALS, explain
+from gateway.models.interface import ToolCall
+from gateway.tools.tool import NeedsApproval, Result, Tool, waiting_as
+
+UNKNOWN_OUTCOME = "Error: the gateway restarted during this call, which may or may not have taken effect."
+
+_JSON_OBJECT = TypeAdapter(dict[str, object])
+
+
+class Toolbox:
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self._tools = {each.spec.name: each for each in tools}
+        self.specs = tuple(each.spec for each in tools)
+
+    async def run(self, caller: ChatCaller, call: ToolCall, *, maybe_started: bool) -> Result:
+        """A mistake in the call is a result too, in words that the model can act on."""
+        if not (chosen := self._tools.get(call.name)):
+            return Result(f"Error: no such tool here. The tools are: {', '.join(self._tools) or 'none'}.")
+        if maybe_started and not chosen.repeatable:
+            return Result(UNKNOWN_OUTCOME)
+        try:
+            given = _JSON_OBJECT.validate_json(call.arguments.strip() or "{}")
+            arguments = chosen.arguments.model_validate({k: v for k, v in given.items() if v is not None})
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
+            return Result(f"Error: nothing was done. {'; '.join(faults)}")
+        try:
+            try:
+                result = await chosen.function(caller, **dict(arguments))
+            except NeedsApproval as need:
+                action = ToolApproval(tool=call.name, arguments=call.arguments)
+                result = waiting_as((await ask(caller, action, need.summary, need.approver)).id)
+        except REFUSALS as refusal:
+            result = Result(f"Error: {explain(refusal, caller.words)}")
+        facts = result.facts or () if chosen.shows_memory else result.facts
+        return replace(result, text=caller.home.redact(result.text), facts=facts)

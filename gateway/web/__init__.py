@@ -1,0 +1,1 @@
+"""Pages, feeds and search, on public addresses only."""
