@@ -11,6 +11,8 @@ _BY_WORDS = {
     Failure.RATE_LIMITED: r"rate.?limit",
     Failure.BAD_KEY: r"api.key.(not valid|invalid)|valid.api.key",
     Failure.TOO_LONG: r"context.(length|size|window)|prompt is too long|input (length|token count)|token limit|超长",
+    Failure.NO_TOOLS: r"not support tools|support tool use",
+    Failure.NO_IMAGES: r"(not support|that support) image|image input is not supported|unknown variant .image_url",
     Failure.UNKNOWN_MODEL: r"model.not.(found|exist)|unknown model|not a valid model|模型不存在",
     Failure.REFUSED: r"content.filter|data.?inspection|敏感",
 }

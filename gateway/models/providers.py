@@ -8,10 +8,10 @@ from gateway.errors import Refused
 from gateway.models.chat_completions.model import ChatCompletions
 from gateway.models.endpoint import NO_KEY, Endpoint
 from gateway.models.faults import classify
-from gateway.models.interface import Model
+from gateway.models.interface import Model, Traits
 from gateway.models.presets import PRESETS, Preset
 from gateway.models.retry import Patience, retrying
-from gateway.models.settings import ProviderSettings
+from gateway.models.settings import ModelSettings, ProviderSettings
 from gateway.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -50,8 +50,10 @@ class Providers:
         """`name` is "provider/model", where the model may hold slashes. Raises Refused, and contacts nobody."""
         endpoint = resolve(settings, name.partition("/")[0])
         transport = await self._transport()
-        if name not in self._models or self._models[name].endpoint != endpoint:
-            self._models[name] = ChatCompletions(name, endpoint, transport, self._patience)
+        given = settings.models.get(name, ModelSettings())
+        traits, known = Traits(given.tools, given.images), self._models.get(name)
+        if known is None or (known.endpoint, known.given) != (endpoint, traits):
+            self._models[name] = ChatCompletions(name, endpoint, transport, self._patience, traits)
         return self._models[name]
 
     async def list_models(self, endpoint: Endpoint) -> list[str]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import aclosing
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gateway.models.chat_completions.reply import PartialReply
 from gateway.models.chat_completions.request import Demand, body_of
 from gateway.models.endpoint import Endpoint
 from gateway.models.faults import Fault
+from gateway.models.fitting import fitted
 from gateway.models.interface import Failure, Reply, Request, Traits
 from gateway.models.retry import Patience, retrying
 
@@ -16,10 +18,12 @@ if TYPE_CHECKING:
 
 
 class ChatCompletions:
-    def __init__(self, name: str, endpoint: Endpoint, transport: "OpenAITransport", patience: Patience) -> None:
+    def __init__(
+        self, name: str, endpoint: Endpoint, transport: "OpenAITransport", patience: Patience, traits: Traits
+    ) -> None:
         self.name, self.endpoint = name, endpoint
         self._transport, self._patience = transport, patience
-        self.traits = Traits()
+        self.traits = self.given = traits
         self._demands: frozenset[Demand] = frozenset()
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
@@ -27,11 +31,15 @@ class ChatCompletions:
 
     async def _attempt(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         """Demands are learnt from the model's refusals, not from a preset, since any host may be serving it."""
-        demands = self._demands
+        demands, request = self._demands, fitted(request, self.traits)
         while True:
             try:
                 reply = await self._stream(body_of(request, self.name, demands), on_text)
             except Fault as fault:
+                if fault.failure is Failure.NO_TOOLS:
+                    self.traits = replace(self.traits, tools=False)
+                if fault.failure is Failure.NO_IMAGES:
+                    self.traits = replace(self.traits, images=False)
                 named = {demand for demand in Demand if demand in fault.detail}
                 if fault.failure is not Failure.REFUSED or named <= demands:
                     raise

@@ -1,13 +1,15 @@
 """A request in the form that goes on the wire. The same history always gives the same bytes."""
 
 import re
-from collections.abc import Set
+from base64 import b64encode
+from collections.abc import Iterator, Sequence, Set
 from enum import StrEnum
+from itertools import groupby
 
 from pydantic_core import from_json
 
 from gateway.models.chat_completions.reasoning import unpacked
-from gateway.models.interface import Message, Request, ToolCall, ToolSpec
+from gateway.models.interface import Image, Message, Request, ToolCall, ToolSpec
 
 
 class Demand(StrEnum):
@@ -24,7 +26,7 @@ def body_of(request: Request, model: str, demands: Set[Demand]) -> dict[str, obj
     system = [{"role": "system", "content": request.system}] if request.system else []
     body: dict[str, object] = {
         "model": model.partition("/")[2],
-        "messages": [*system, *(_message(message, model, demands) for message in request.messages)],
+        "messages": [*system, *_messages(request.messages, model, demands)],
         "stream": True,
         "stream_options": {"include_usage": True},
     }
@@ -47,9 +49,23 @@ def _tool(tool: ToolSpec) -> dict[str, object]:
     return {"type": "function", "function": function}
 
 
+def _messages(messages: Sequence[Message], model: str, demands: Set[Demand]) -> Iterator[dict[str, object]]:
+    for is_result, group in groupby(messages, lambda message: message.role == "tool"):
+        run = list(group)
+        yield from (_message(message, model, demands) for message in run)
+        if is_result and (images := [image for result in run for image in result.images]):
+            yield _user("[The pictures that the tools returned.]", images)
+
+
+def _user(text: str, images: Sequence[Image]) -> dict[str, object]:
+    urls = (f"data:{image.media_type};base64,{b64encode(image.data).decode()}" for image in images)
+    parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return {"role": "user", "content": [*parts, *([{"type": "text", "text": text}] if text else [])] if parts else text}
+
+
 def _message(message: Message, model: str, demands: Set[Demand]) -> dict[str, object]:
     if message.role == "user":
-        return {"role": "user", "content": message.text}
+        return _user(message.text, message.images)
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
     reasoning = unpacked(message.replay, model)
