@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from gateway.models.interface import Message, Request, Traits
+from gateway.models.interface import Message, Request, ToolCall, Traits
 
 UNSEEN = "[A picture, which you cannot see.]"
 
@@ -26,7 +26,7 @@ def _without_images(message: Message) -> Message:
 
 def _without_calls(messages: Iterable[Message]) -> Iterator[Message]:
     """Calls are told on the user's side, since a model copies what it seems to have written itself."""
-    calls = {}
+    calls: dict[str, ToolCall] = {}
     for message in messages:
         if message.role == "tool":
             call = calls[message.call_id]
