@@ -16,6 +16,7 @@ from gateway.store.database import StorageError, Tx
 
 LONGEST_MESSAGE = 20_000
 MOST_WAITING = 100
+CAPTION_SECONDS = 2
 
 log = structlog.get_logger()
 
@@ -41,9 +42,9 @@ class Intake:
             lanes = await self._home.db.write(store)
         except StorageError as error:
             raise NotStored(str(error)) from error
-        for lane in lanes:
+        for message, lane in zip(admitted, lanes, strict=True):
             if lane:
-                self._wake_lane(lane, 0)
+                self._wake_lane(lane, CAPTION_SECONDS if _awaits_caption(message) else 0)
             else:
                 self._home.changed.set()
 
@@ -78,3 +79,8 @@ class Intake:
             outbox.add(tx, outbox.Letter(key, chat.id, "notice", refusal, now))
             outbox.release_chat(tx, chat.id)
         return None
+
+
+def _awaits_caption(message: Incoming) -> bool:
+    """Phones send pictures and files one by one, and the question after them. A voice note is its own question."""
+    return not message.text.strip() and all(attachment.kind != "audio" for attachment in message.attachments)

@@ -1,6 +1,9 @@
 """People, and the ids under which each account knows them."""
 
+from hashlib import sha256
+
 from channels.protocol import Sender
+from gateway.access import OWNER
 from gateway.store.database import Tx
 
 
@@ -19,3 +22,11 @@ def identify(tx: Tx, account: str, sender: Sender) -> str:
     person = str(row["id"]) if row else sender.id
     tx.execute("INSERT INTO identities (account, sender, person) VALUES (?, ?, ?)", (account, sender.id, person))
     return person
+
+
+def name_of(tx: Tx, person: str) -> str:
+    """The name given at pairing, or else a short one that never changes."""
+    row = tx.execute("SELECT name FROM people WHERE id = ?", (person,)).fetchone()
+    if row and row["name"]:
+        return str(row["name"])
+    return OWNER if person == OWNER else f"member-{sha256(person.encode()).hexdigest()[:6]}"
