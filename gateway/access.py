@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from gateway.errors import Refused
-from gateway.settings.schema import Settings, SharedScope
+from gateway.settings.schema import Settings
 from memory.scope import Scope
 
 OWNER = "owner"  # The person behind every id that is listed under `owners`.
@@ -50,16 +50,19 @@ def access_for(settings: Settings, bot: str, person: str, *, in_group: bool = Fa
     memory, groups = settings.bots[bot].memory, settings.bots[bot].groups
     if incognito or not memory.enabled:
         return Access(bot, person, (), ())
-    if person == OWNER:
-        scopes = _scopes(memory.share if in_group else memory.scopes, bot, groups)
-        return Access(bot, person, scopes, scopes)
-    own = () if in_group else (Scope("person", person),)
-    return Access(bot, person, (*_scopes(memory.share, bot, groups), *own), own)
-
-
-def _scopes(kinds: Collection[SharedScope], bot: str, groups: Collection[str]) -> tuple[Scope, ...]:
     every = (Scope("team"), Scope("bot", bot), *(Scope("group", group) for group in dict.fromkeys(groups)))
-    return tuple(scope for scope in every if scope.kind in kinds)
+    if person == OWNER and not in_group:
+        scopes = tuple(scope for scope in every if scope.kind in memory.scopes)
+        return Access(bot, person, scopes, scopes)
+    shared = tuple(
+        scope
+        for scope in every
+        if scope.kind in memory.share or (scope.kind == "group" and settings.is_shared(scope.name))
+    )
+    if in_group:
+        return Access(bot, person, shared, shared if person == OWNER else ())
+    own = Scope("person", person)
+    return Access(bot, person, (*shared, own), (own,))
 
 
 def _keys(scopes: Collection[Scope]) -> str:

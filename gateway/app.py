@@ -97,6 +97,8 @@ class Gateway:
             await self.home.reload_settings()
         except Refused as refusal:
             log.error("the last good settings stay in force", cause=explain(refusal, self.home.words))
+        except OSError as error:
+            log.error("the last good settings stay in force", cause=str(error))
 
     def _wake_lane(self, lane: str, after: float = 0) -> None:
         self.dispatcher.wake(lane, after)

@@ -31,7 +31,7 @@ def configure(level: int) -> None:
     own = logging.getLogger("homing")
     own.setLevel(level)
     structlog.configure(
-        processors=[formatter.wrap_for_formatter],
+        processors=[structlog.contextvars.merge_contextvars, formatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=lambda *_: own,
     )

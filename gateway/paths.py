@@ -46,6 +46,9 @@ class Paths:
     def memory(self) -> Path:
         return self.root / "memory"
 
+    def attachments(self, conversation: int) -> Path:
+        return self.root / "attachments" / str(conversation)
+
     def bot(self, name: str) -> Path:
         return self.root / "bots" / name
 

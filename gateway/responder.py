@@ -1,11 +1,12 @@
 """Works out who a turn is for, and hands it to a command, the model or a rule."""
 
 import asyncio
+from collections.abc import Container
 
 import structlog
 
 from gateway import commands
-from gateway.access import access_for
+from gateway.access import OWNER, access_for
 from gateway.agent.turn import AgentTurn, cut_short
 from gateway.approvals.tool_calls import carry_out
 from gateway.attachments.compose import compose
@@ -55,9 +56,12 @@ class Responder:
     async def _caller(self, turn: Turn) -> ChatCaller | None:
         """Rights are those of now, not those of when the message came or the rule was made."""
         item, home = turn.first, self._home
-        chat, conversation = await home.db.write(_place_of, item)
         settings, account = home.settings, home.accounts.get(item.account)
-        if not (account and account.still_admits(item.sender, item.person) and conversation.bot in settings.bots):
+        if not account:
+            return None
+        choices = settings.bots if item.person == OWNER else ()
+        chat, conversation = await home.db.write(_place_of, item, account.bot, choices)
+        if not (account.still_admits(item.sender, item.person) and conversation.bot in settings.bots):
             return None
         audience = {"in_group": chat.address.is_group, "incognito": chat.incognito and not item.rule}
         return ChatCaller(
@@ -73,8 +77,10 @@ class Responder:
         )
 
 
-def _place_of(tx: Tx, item: inbox.Item) -> tuple[chats.Chat, chats.Conversation]:
+def _place_of(tx: Tx, item: inbox.Item, own_bot: str, choices: Container[str]) -> tuple[chats.Chat, chats.Conversation]:
     chat = chats.get(tx, item.chat)
     if rule := rules.get(tx, item.rule) if item.rule else None:
         return chat, chats.conversation(tx, chat.id, rule.bot, rule.id)
+    if chat.bot != own_bot and chat.bot not in choices:  # The bot that /bot chose is gone, or its chooser is.
+        chat = chats.choose_bot(tx, chat.id, own_bot)
     return chat, chats.current_conversation(tx, chat)

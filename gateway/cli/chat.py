@@ -6,11 +6,10 @@ import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Annotated
 
 import aiohttp
-from cyclopts import Parameter
 
+from channels.protocol import LONGEST_MESSAGE
 from gateway.cli.common import current_words, on_signals, read_line, show
 from gateway.console.frames import Frame
 from gateway.errors import Refused
@@ -20,13 +19,13 @@ from gateway.paths import Paths
 _STARTS_WITHIN = 15
 
 
-async def chat(*text: Annotated[str, Parameter(allow_leading_hyphen=True)], bot: str | None = None) -> None:
+async def chat(*text: str, bot: str | None = None) -> None:
     """Talk to a bot from the terminal. Ctrl-C stops an answer, and Ctrl-D leaves.
 
     Parameters
     ----------
     text
-        Say this, print the answer and leave.
+        Say this, print the answer and leave. Quote it if it holds options, such as "/remember --team …".
     bot
         The bot's name, if not the default one.
     """
@@ -114,8 +113,10 @@ class _Session:
                 await self._say(line)
 
     async def _say(self, text: str) -> None:
+        if len(text) > LONGEST_MESSAGE:
+            raise Refused("chat.too_long", length=len(text), limit=LONGEST_MESSAGE)
         self._done.clear()
-        await self._send(Frame(kind="say", text=text))
+        await self._send(Frame(kind="say", text=text.encode(errors="replace").decode()))
         with on_signals(self._interrupted.set, signal.SIGINT):
             await self._done.wait()
 

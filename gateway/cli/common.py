@@ -7,7 +7,9 @@ import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from gateway.errors import Refused
 from gateway.locales import Words, language_in
@@ -15,6 +17,8 @@ from gateway.paths import Paths
 
 if TYPE_CHECKING:
     from gateway.home import Home
+
+Flag = Annotated[bool, Parameter(negative=())]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -47,9 +51,12 @@ def show(text: str = "", end: str = "\n") -> None:
 async def read_line(prompt: str, *, secret: bool = False) -> str:
     """Raises EOFError at the end of input, and when the person presses Ctrl-C."""
     if not sys.stdin.isatty():
-        if not (line := await asyncio.to_thread(sys.stdin.readline)):
+        if not (line := await asyncio.to_thread(sys.stdin.buffer.readline)):
             raise EOFError
-        return line.strip()
+        try:
+            return line.decode("utf-8-sig").strip()
+        except UnicodeDecodeError:
+            raise Refused("start.input_not_utf8") from None
     from prompt_toolkit import PromptSession
     from prompt_toolkit.patch_stdout import patch_stdout
 
@@ -65,6 +72,12 @@ async def ask(question: str, *, secret: bool = False) -> str:
         return await read_line(question, secret=secret)
     except EOFError:
         raise Refused("setup.cancelled") from None
+
+
+async def confirm(question: str) -> None:
+    """Raises Refused unless the answer is yes."""
+    if (await ask(question)).lower() not in ("y", "yes", "是", "好"):
+        raise Refused("start.not_confirmed")
 
 
 @contextmanager

@@ -56,4 +56,6 @@ async def run(caller: ChatCaller, text: str) -> str:
     typed = parse(text) or Typed(_mistyped, "help")
     if typed.command.owner_only and not caller.access.is_owner:
         raise Refused("chat.owner_only", command=typed.command.name)
+    if typed.rest and not typed.command.takes_text:
+        raise Refused("chat.takes_no_text", command=typed.command.name)
     return await typed.command.run(caller, typed.rest)

@@ -1,0 +1,15 @@
+from gateway.caller import ChatCaller
+from gateway.commands.command import command
+from gateway.errors import Refused
+from gateway.store import chats
+
+
+@command("bot", "机器人", owner_only=True)
+async def bot(caller: ChatCaller, name: str) -> str:
+    if caller.chat.address.is_group:
+        raise Refused("chat.direct_only", command="bot")
+    if not name:
+        return caller.words("bots.current", bot=caller.access.bot, bots=", ".join(caller.settings.bots))
+    chosen = caller.settings.bot_named(name)
+    await caller.home.db.write(chats.choose_bot, caller.chat.id, chosen)
+    return caller.words("bots.switched", bot=chosen)

@@ -1,14 +1,35 @@
+from gateway import conversations
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
+from gateway.errors import Refused
 from gateway.store import history
 
+_ON, _OFF = ("on", "开", "开启", "开始"), ("off", "关", "关闭", "结束", "退出")
 
-@command("new", "新对话")
+
+@command("new", "新对话", takes_text=False)
 async def new(caller: ChatCaller, _: str) -> str:
     await caller.home.db.write(history.start_afresh, caller.conversation.id)
-    return caller.words("chat.new")
+    return caller.words("chat.new_incognito" if caller.chat.incognito else "chat.new")
 
 
 @command("stop", "停止", urgent=True)
 async def stop(caller: ChatCaller, _: str) -> str:
     return caller.words("chat.stopped" if await caller.running.stop_turn(caller.chat.id) else "chat.nothing_to_stop")
+
+
+@command("incognito", "无痕")
+async def incognito(caller: ChatCaller, rest: str) -> str:
+    """Bare, it only ever starts: a toggle would undo itself if a restart ran it twice, or a person lost count."""
+    if caller.chat.address.is_group:
+        raise Refused("chat.direct_only", command="incognito")
+    if rest.lower() in _OFF:
+        if not caller.chat.incognito:
+            return caller.words("chat.not_incognito")
+        await conversations.end_incognito(caller)
+        return caller.words("chat.incognito_ended")
+    if rest and rest.lower() not in _ON:
+        raise Refused("chat.incognito_usage")
+    if not caller.chat.incognito:
+        await conversations.begin_incognito(caller)
+    return caller.words("chat.incognito")

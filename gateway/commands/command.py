@@ -15,7 +15,10 @@ class Command:
     run: Handler  # Takes the text after the name, and returns the reply. A restart may run it again.
     owner_only: bool = False
     urgent: bool = False  # It does not wait behind the chat's running turn.
+    takes_text: bool = True  # If not, text after it is refused: it may be a sentence that only starts like the command.
 
 
-def command(name: str, *aliases: str, owner_only: bool = False, urgent: bool = False) -> Callable[[Handler], Command]:
-    return lambda run: Command(name, aliases, run, owner_only, urgent)
+def command(
+    name: str, *aliases: str, owner_only: bool = False, urgent: bool = False, takes_text: bool = True
+) -> Callable[[Handler], Command]:
+    return lambda run: Command(name, aliases, run, owner_only, urgent, takes_text)

@@ -27,7 +27,10 @@ class SettingsFile:
     needs_secrets: bool = True  # False lets a command run in a shell that lacks the gateway's variables.
 
     def load(self) -> Settings:
-        return self._parse(self._read())
+        # An editor may empty the file before it writes, and that must not disconnect every account.
+        if not (text := self._read()).strip():
+            raise Refused("settings.empty", file=self.path)
+        return self._parse(text)
 
     def edit(self, change: Callable[[Document], object]) -> Settings:
         """Change the file under a lock, keeping its comments. An edit that would make it invalid is refused."""
@@ -43,9 +46,12 @@ class SettingsFile:
             write_private(self.path, text)
         return settings
 
-    def version(self) -> tuple[int, int, int]:
+    def version(self) -> tuple[int, int, int] | None:
         """Differs after each save."""
-        status = self.path.stat()
+        try:
+            status = self.path.stat()
+        except FileNotFoundError:
+            return None
         return status.st_ino, status.st_mtime_ns, status.st_size
 
     def _read(self) -> str:
@@ -89,5 +95,6 @@ def table(document: Document, *keys: str) -> Document:
     for key in keys:
         if key not in document:
             document[key] = {}
-        document = document[key]
+        if not isinstance(document := document[key], MutableMapping):
+            raise Refused("settings.not_a_table", key=key)
     return document

@@ -2,12 +2,10 @@
 
 import os
 
-import tzlocal
-
 from gateway.locales import Words
 from gateway.models.presets import PRESETS
 from gateway.paths import Paths, write_private
-from gateway.settings.schema import DEFAULT_BOT
+from gateway.settings.schema import DEFAULT_BOT, machine_zone
 
 
 def ensure_settings(paths: Paths) -> bool:
@@ -19,7 +17,7 @@ def ensure_settings(paths: Paths) -> bool:
     lines = [
         words("start.settings_header"),
         f'language = "{words.language}"',
-        f'timezone = "{tzlocal.get_localzone()}"',
+        f'timezone = "{machine_zone()}"',
     ]
     write_private(paths.settings, "\n".join([*lines, *_model_from_environment(), "", f"[bots.{DEFAULT_BOT}]", ""]))
     return True

@@ -29,6 +29,13 @@ def _one_or_many(value: object) -> object:
 SharedScope = Literal["team", "bot", "group"]
 
 
+def machine_zone() -> ZoneInfo:
+    try:
+        return ZoneInfo(tzlocal.get_localzone_name() or "UTC")
+    except (LookupError, ValueError):
+        raise Refused("start.unknown_zone") from None
+
+
 class ConsoleSettings(Section):
     host: str = "127.0.0.1"
     port: int = Field(default=3600, ge=0, le=65535)
@@ -42,6 +49,10 @@ class MemorySettings(Section):
     read: Literal["snapshot", "live", "on_demand"] = "snapshot"
 
 
+class GroupSettings(Section):
+    shared: bool = False  # With the members and group chats of its bots.
+
+
 class BotSettings(AgentSettings):
     model: ModelName | None = None
     groups: tuple[Name, ...] = ()
@@ -51,7 +62,7 @@ class BotSettings(AgentSettings):
 
 
 class Settings(Section):
-    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    timezone: ZoneInfo = Field(default_factory=machine_zone)
     language: Language = "zh"
     model: ModelName | None = None
     console: ConsoleSettings = ConsoleSettings()
@@ -60,6 +71,7 @@ class Settings(Section):
     attachments: AttachmentSettings = AttachmentSettings()
     providers: dict[Name, ProviderSettings] = Field(default_factory=dict)
     models: dict[ModelName, ModelSettings] = Field(default_factory=dict)
+    groups: dict[Name, GroupSettings] = Field(default_factory=dict)
     bots: dict[Name, BotSettings] = Field(default_factory=lambda: {DEFAULT_BOT: BotSettings()}, min_length=1)
 
     def bot_named(self, name: str | None) -> str:
@@ -69,6 +81,9 @@ class Settings(Section):
         if name not in self.bots:
             raise Refused("start.no_such_bot", bot=name, bots=", ".join(self.bots))
         return name
+
+    def is_shared(self, group: str) -> bool:
+        return group in self.groups and self.groups[group].shared
 
     def secrets(self) -> frozenset[str]:
         """Every credential in the settings, but for placeholders such as "none", which are ordinary words."""

@@ -22,7 +22,8 @@ class Chat:
 class Conversation:
     id: int
     bot: str
-    model: str | None  # Chosen here with /model.
+    rule: int
+    model: str | None  # Chosen in its chat with /model.
 
 
 def find_or_add(tx: Tx, account: str, address: Address, bot: str) -> Chat:
@@ -58,13 +59,19 @@ def conversation(tx: Tx, chat: int, bot: str, rule: int = 0) -> Conversation:
     key = (chat, bot, rule)
     row = tx.execute("SELECT * FROM conversations WHERE chat = ? AND bot = ? AND rule = ?", key).fetchone()
     row = row or tx.execute("INSERT INTO conversations (chat, bot, rule) VALUES (?, ?, ?) RETURNING *", key).fetchone()
-    return Conversation(row["id"], row["bot"], row["model"])
+    return Conversation(row["id"], bot, rule, conversation(tx, chat, bot).model if rule else row["model"])
 
 
 def choose_model(tx: Tx, conversation: int, model: str | None) -> None:
-    tx.execute("UPDATE conversations SET model = ? WHERE id = ?", (model, conversation))
+    """For all that its bot does in its chat, rules included."""
+    change = "UPDATE conversations SET model = ? WHERE (chat, bot) = (SELECT chat, bot FROM conversations WHERE id = ?)"
+    tx.execute(change, (model, conversation))
+
+
+def choose_bot(tx: Tx, chat: int, bot: str) -> Chat:
+    return _chat(tx.execute("UPDATE chats SET bot = ? WHERE id = ? RETURNING *", (bot, chat)).fetchone())
 
 
 def _chat(row: Row) -> Chat:
     address = Address(row["address"], row["thread"], bool(row["is_group"]))
-    return Chat(row["id"], row["account"], address, row["bot"], bool(row["incognito"]))
+    return Chat(row["id"], row["account"], address, row["bot"], row["incognito_inbox"] is not None)

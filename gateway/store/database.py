@@ -63,6 +63,10 @@ class Database:
 
         return await self._on_thread(transaction)
 
+    async def scrub(self) -> None:
+        """Deleted text is overwritten in the database at once, but lingers in its log until this."""
+        await self.read(lambda tx: tx.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone())
+
     async def changed_elsewhere(self) -> bool:
         """Whether another process has committed since the last call."""
         before = self._data_version
@@ -78,6 +82,7 @@ class Database:
         migrate(self._connection, self._path)
         self._connection.execute("PRAGMA journal_mode = WAL")
         self._connection.execute("PRAGMA foreign_keys = ON")
+        self._connection.execute("PRAGMA secure_delete = ON")
 
     async def _on_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)

@@ -29,7 +29,9 @@ CREATE TABLE chats (
     bot      TEXT NOT NULL,
     person   TEXT,    -- Who last wrote here, and when.
     heard_at INTEGER,
-    incognito INTEGER NOT NULL DEFAULT 0,
+    -- While it is incognito, the ids after which its rows of these tables are to be erased.
+    incognito_inbox  INTEGER,
+    incognito_outbox INTEGER,
     UNIQUE (account, address, thread)
 );
 CREATE INDEX chats_of_person ON chats (person);
@@ -38,7 +40,7 @@ CREATE TABLE conversations (
     id    INTEGER PRIMARY KEY,
     chat  INTEGER NOT NULL REFERENCES chats,
     bot   TEXT NOT NULL,
-    rule  INTEGER NOT NULL, -- 0 for the chat's own conversation.
+    rule  INTEGER, -- 0 for the chat's own conversation, -1 for its incognito one, NULL for a removed bot's.
     model TEXT,
     UNIQUE (chat, bot, rule)
 );

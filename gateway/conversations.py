@@ -1,0 +1,45 @@
+"""Past conversations: searching them, and ending them for good."""
+
+import asyncio
+import shutil
+from collections.abc import Sequence
+
+from gateway.caller import ChatCaller
+from gateway.ending import NotYet
+from gateway.home import Home
+from gateway.store import erasure, search
+
+MOST_FOUND = 10
+
+
+async def find(home: Home, words: str, within: Sequence[int] | None, most: int = MOST_FOUND) -> list[search.Said]:
+    while await home.db.write(search.index_more):
+        pass  # A batch at a time, so that other work gets the database in between.
+    return await home.db.read(search.find, words, within, most)
+
+
+async def find_for(caller: ChatCaller, words: str) -> list[search.Said]:
+    """Only in what this chat's audience has already heard."""
+    within = await caller.home.db.read(search.heard_by, caller.chat, caller.access.person, caller.access.bot)
+    return await find(caller.home, words, within)
+
+
+async def begin_incognito(caller: ChatCaller) -> None:
+    await caller.home.db.write(erasure.begin_incognito, caller.chat.id)
+
+
+async def end_incognito(caller: ChatCaller) -> None:
+    if (erased := await caller.home.db.write(erasure.end_incognito, caller.chat.id)) is None:
+        raise NotYet(0.5)
+    await clear_traces(caller.home, erased)
+
+
+async def clear_traces(home: Home, erased: Sequence[int]) -> None:
+    """Remove what emptied conversations leave behind: their attachments, and old pages of the database."""
+
+    def remove_folders() -> None:
+        for folder in filter(lambda folder: folder.exists(), map(home.paths.attachments, erased)):
+            shutil.rmtree(folder)
+
+    await asyncio.to_thread(remove_folders)
+    await home.db.scrub()

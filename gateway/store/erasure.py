@@ -1,0 +1,69 @@
+"""Whole conversations that end for good: an incognito one, or those of a bot that is removed."""
+
+import json
+from collections.abc import Sequence
+
+from gateway.store import inbox, search
+from gateway.store.chats import INCOGNITO
+from gateway.store.database import Tx
+
+
+def begin_incognito(tx: Tx, chat: int) -> None:
+    """Marks where the chat's inbox and outbox stand, counting what already waits behind the command as private."""
+    change = """
+        UPDATE chats SET
+            incognito_inbox = (SELECT min(id) FROM inbox WHERE lane = :lane AND state = 'waiting'),
+            incognito_outbox = (SELECT coalesce(max(id), 0) FROM outbox)
+        WHERE id = :chat
+    """
+    tx.execute(change, {"lane": inbox.chat_lane(chat), "chat": chat})
+
+
+def end_incognito(tx: Tx, chat: int) -> list[int] | None:
+    """Returns the conversations that it erased, or None, changing nothing, while an answer is still on its way."""
+    marks = tx.execute("SELECT id, incognito_inbox, incognito_outbox FROM chats WHERE id = ?", (chat,)).fetchone()
+    values = dict(marks)
+    letters = "FROM outbox WHERE chat = :id AND id > :incognito_outbox AND kind != 'report'"
+    if tx.execute(f"SELECT 1 {letters} AND state = 'pending'", values).fetchone():
+        return None
+    for change in (
+        f"DELETE FROM requests WHERE chat = :id AND id IN (SELECT request {letters})",
+        f"DELETE {letters}",
+        "UPDATE inbox SET text = '', extras = NULL WHERE chat = :id AND id > :incognito_inbox AND state != 'waiting'",
+        "UPDATE chats SET incognito_inbox = NULL, incognito_outbox = NULL WHERE id = :id",
+    ):
+        tx.execute(change, values)
+    rows = tx.execute("SELECT id FROM conversations WHERE chat = ? AND rule = ?", (chat, INCOGNITO))
+    return _empty(tx, [row["id"] for row in rows])
+
+
+def retire_bot(tx: Tx, bot: str, heir: str, accounts: Sequence[str], *, erase: bool) -> list[int]:
+    """Hand a bot's conversations and rules to `heir`, but for the rules that delivered through its own `accounts`.
+
+    With `erase`, the conversations are emptied, and returned.
+    """
+    values = {"bot": bot, "heir": heir, "accounts": json.dumps(accounts), "incognito": INCOGNITO, "erase": erase}
+    own_chats = "chat IN (SELECT id FROM chats WHERE account IN (SELECT value FROM json_each(:accounts)))"
+    select = "SELECT id FROM conversations WHERE bot = :bot AND (:erase OR rule = :incognito)"
+    erased = _empty(tx, [row["id"] for row in tx.execute(select, values)])
+    if erase:
+        tx.execute(f"UPDATE inbox SET text = '', extras = NULL WHERE {own_chats}", values)
+        tx.execute(f"DELETE FROM outbox WHERE {own_chats}", values)
+        search.drop_index(tx)
+    for change in (
+        "UPDATE conversations SET bot = :heir, rule = NULL WHERE bot = :bot",
+        f"DELETE FROM rules WHERE {own_chats}",
+        "UPDATE rules SET bot = :heir WHERE bot = :bot",
+        "UPDATE requests SET state = 'refused' WHERE bot = :bot AND state = 'waiting'",
+        f"DELETE FROM turns WHERE lane IN (SELECT lane FROM inbox WHERE state = 'waiting' AND {own_chats})",
+        f"UPDATE inbox SET state = 'refused' WHERE state = 'waiting' AND {own_chats}",
+        f"UPDATE outbox SET state = 'rejected' WHERE state IN ('draft', 'pending', 'held', 'stalled') AND {own_chats}",
+    ):
+        tx.execute(change, values)
+    return erased
+
+
+def _empty(tx: Tx, conversations: list[int]) -> list[int]:
+    for table in ("messages", "segments", "asides"):
+        tx.executemany(f"DELETE FROM {table} WHERE conversation = ?", [(each,) for each in conversations])
+    return conversations
