@@ -63,6 +63,14 @@ async def test_memory_is_listed_searched_forgotten_and_restored(world):
     assert "公司在上海" in world.read("memory/team/MEMORY.md")
 
 
+async def test_a_sentence_that_only_starts_like_a_command_does_not_run_it(world):
+    await world.start_inside()
+    await world.ask("旧话题")
+    assert "没有执行" in await world.ask("/new 帮我写首诗")
+    await world.ask("接着说")
+    assert "旧话题" in world.model.calls[-1].prompt
+
+
 async def test_an_unknown_provider_is_refused_and_the_model_stays(world):
     await world.start_inside()
     assert "nowhere" in await world.ask("/model nowhere/one")

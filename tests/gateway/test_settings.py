@@ -83,6 +83,14 @@ def test_each_scanner_has_one_wechat_login_in_the_whole_file(file):
     assert "# 注释" in file.path.read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("spoil", [lambda file: file.unlink(), lambda file: file.write_bytes(b"")])
+async def test_a_missing_or_empty_file_leaves_the_last_good_settings_in_force(world, spoil):
+    await world.start_inside()
+    spoil(world.data / "homing.toml")
+    await world.gateway.catch_up()
+    assert await world.ask("ping-1") == "pong-1."
+
+
 async def test_invalid_settings_leave_the_last_good_ones_in_force(world):
     await world.start_inside()
     world.settings["modle"] = "fake/two"
