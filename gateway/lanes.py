@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
+from contextvars import Context
 from typing import Generic, TypeVar
 
 import structlog
@@ -25,7 +26,7 @@ class Lanes(Generic[K]):
     def wake(self, key: K) -> None:
         self._woken.add(key)
         if key not in self._tasks and not self._closing:
-            self._tasks[key] = asyncio.create_task(self._serve(key))
+            self._tasks[key] = asyncio.create_task(self._serve(key), context=Context())  # Not the waker's log context.
 
     async def idle(self, key: K) -> None:
         if task := self._tasks.get(key):

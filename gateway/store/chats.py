@@ -38,7 +38,7 @@ def get(tx: Tx, chat: int) -> Chat:
 
 
 def note_heard(tx: Tx, chat: int, person: str, at: datetime) -> None:
-    tx.execute("UPDATE chats SET person = ?, heard_at = ? WHERE id = ?", (person, to_ms(at), chat))
+    tx.execute("UPDATE chats SET person = ?, heard_at = ?, sends = 0 WHERE id = ?", (person, to_ms(at), chat))
 
 
 def direct_chats(tx: Tx, person: str) -> list[Chat]:
