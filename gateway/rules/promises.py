@@ -28,7 +28,8 @@ _PROMISE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NO_COMMITMENT = re.compile(
-    r"[？?]|吗|如果|要不要|需要的话|可以|告诉我|[不没][会能再法有]|无法|\b(?:if|can|could|not|no|tell me|let me know)\b",
+    r"[？?]|吗|如果|要不要|需要的话|可以|告诉我|[不没][会能再法有]|无法"
+    r"|\b(?:if|can|could|not|no|tell me|let me know)\b",
     re.IGNORECASE,
 )
 _HOUR = re.compile(rf"({NUMBER})\s*(?:点|[:：][0-9]{{2}}|[ap]m\b)|\bat ([0-9]{{1,2}})\b", re.IGNORECASE)
