@@ -71,14 +71,14 @@ class Api:
                     raise aiohttp.ClientResponseError(response.request_info, (), status=response.status)
                 # Not response.json(): iLink labels its JSON as application/octet-stream.
                 reply = shape.model_validate(json.loads(await response.text("utf-8", "replace")))
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise _classed(error) from None  # The original may quote a header or a message.
+        except (aiohttp.ClientError, TimeoutError, ValueError, RecursionError) as error:
+            raise classed(error) from None  # The original may quote a header or a message.
         if reply.ret or reply.errcode:
-            raise _classed(reply)
+            raise classed(reply)
         return reply
 
 
-def _classed(failure: Reply | Exception) -> SendError:
+def classed(failure: Reply | Exception) -> SendError:
     match failure:
         case Reply(ret=-14) | Reply(errcode=-14):
             return LoginRequired("WeChat no longer accepts this login (-14)")

@@ -5,11 +5,13 @@ import time
 
 import aiohttp
 
-from channels.errors import HoldUntilUserWrites, RetryLater
-from channels.protocol import Draft, Host, Outgoing, Receipt
+from channels.errors import HoldUntilUserWrites, LoginRequired, RetryLater, SendError
+from channels.protocol import Attachment, Draft, File, Finding, Host, Outgoing, Receipt
 from channels.wechat.api import Api, Reply
+from channels.wechat.cdn import Cdn
+from channels.wechat.items import TEXT, Media
 from channels.wechat.receiver import Receiver
-from channels.wechat.render import render
+from channels.wechat.render import as_sent
 from channels.wechat.session import SessionLoader
 from channels.wechat.settings import WeChatSettings
 from channels.wechat.typing_sign import TypingSign
@@ -17,7 +19,6 @@ from channels.wechat.typing_sign import TypingSign
 _SEND_SECONDS = 15.0
 _AFTER_BURST_SECONDS = 2.0
 _FROM_BOT = _FINISHED = 2
-_TEXT = 1
 
 
 class _Sent(Reply):
@@ -29,6 +30,7 @@ class WeChatChannel:
         token = settings.token.get_secret_value()
         self._host = host
         self._api = Api(http, settings.base_url, settings.channel_version, token)
+        self._cdn = Cdn(http, self._api, settings.cdn_url)
         self._session = SessionLoader(host, token)
         self._typing = TypingSign(self._api)
         self._seconds_between_sends = settings.seconds_between_sends
@@ -39,8 +41,8 @@ class WeChatChannel:
     async def run(self) -> None:
         await Receiver(self._api, self._host, await self._session.get()).run()
 
-    def split(self, markdown: str) -> list[str]:
-        return render(markdown)
+    def split(self, markdown: str) -> list[str | File]:
+        return as_sent(markdown)
 
     async def send(self, message: Outgoing) -> Receipt:
         session, user_id = await self._session.get(), message.chat.id
@@ -64,7 +66,24 @@ class WeChatChannel:
         session = await self._session.get()
         await self._typing.show(draft.chat.id, session.context_token(draft.chat.id))
 
+    async def download(self, attachment: Attachment, most_bytes: int) -> bytes:
+        return await self._cdn.download(Media.model_validate_json(attachment.ref), most_bytes)
+
+    async def check(self) -> list[Finding]:
+        try:
+            # Not a poll, which would take messages from the running gateway.
+            await self._api.post("msg/notifystart", {}, Reply)
+        except LoginRequired:
+            return [Finding("wechat_login_stale", ok=False)]
+        except SendError as error:
+            return [Finding("wechat_unreachable", ok=False, detail=str(error))]
+        return [Finding("wechat_login_good", ok=True)]
+
     async def _post(self, message: Outgoing, context_token: str) -> Receipt:
+        if message.file:
+            item = await self._cdn.upload(message.file, message.chat.id)
+        else:
+            item = {"type": TEXT, "text_item": {"text": message.text}}
         envelope = {
             "from_user_id": "",
             "to_user_id": message.chat.id,
@@ -72,7 +91,7 @@ class WeChatChannel:
             "message_type": _FROM_BOT,
             "message_state": _FINISHED,
             "context_token": context_token,
-            "item_list": [{"type": _TEXT, "text_item": {"text": message.text}}],
+            "item_list": [item],
         }
         sent = await self._api.post("sendmessage", {"msg": envelope}, _Sent, _SEND_SECONDS)
         return Receipt(sent.message_id if sent.message_id not in ("", "0") else None)

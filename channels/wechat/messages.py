@@ -2,38 +2,19 @@
 
 import hashlib
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Any
 
 import structlog
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from channels.protocol import Address, Incoming, Sender
 from channels.wechat.api import Reply, Wire
+from channels.wechat.items import Item
 
 log = structlog.get_logger()
 
 _FROM_BOT = 2
-_KINDS = {1: "text", 2: "image", 3: "voice", 4: "file", 5: "video"}
 _LAST_MILLISECOND = 253_402_000_000_000  # A datetime ends with the year 9999.
-
-
-def _storable(text: object) -> object:
-    # JSON can carry half an emoji, which no file or database takes.
-    return text.encode(errors="replace").decode() if isinstance(text, str) else text
-
-
-class _Words(Wire):
-    text: Annotated[str, BeforeValidator(_storable)] = ""
-
-
-class _Item(Wire):
-    type: int = 0
-    text_item: _Words = _Words()
-    voice_item: _Words = _Words()  # Its text is WeChat's transcript.
-
-    @property
-    def text(self) -> str:
-        return self.text_item.text or self.voice_item.text
 
 
 class Message(Wire):
@@ -42,10 +23,10 @@ class Message(Wire):
     client_id: str = ""
     create_time_ms: int = Field(default=0, ge=0, le=_LAST_MILLISECOND)
     context_token: str = ""
-    item_list: list[_Item] = Field(default_factory=list)
+    item_list: list[Item] = Field(default_factory=list)
 
     def incoming(self) -> Incoming:
-        unread = (_KINDS.get(item.type, "unknown") for item in self.item_list if not item.text)
+        items = self.item_list
         return Incoming(
             id=self.message_id if self.message_id not in ("", "0") else self._fingerprint(),
             chat=Address(self.from_user_id),
@@ -53,8 +34,10 @@ class Message(Wire):
             sent_at=datetime.fromtimestamp(self.create_time_ms / 1000, UTC)
             if self.create_time_ms
             else datetime.now(UTC),
-            text="\n".join(item.text for item in self.item_list if item.text),
-            unsupported=next((kind for kind in unread if kind != "text"), ""),
+            text="\n".join(item.text for item in items if item.text),
+            unsupported=next((item.unsupported for item in items if item.unsupported), ""),
+            attachments=tuple(attachment for item in items for attachment in item.attachments),
+            quote=next((item.quote for item in items if item.quote), None),
         )
 
     def _fingerprint(self) -> str:

@@ -66,7 +66,7 @@ class Receiver:
             settled.cancel()
         self._report(State.CONNECTED)
         if updates.longpolling_timeout_ms > 0:
-            self._poll_seconds = min(updates.longpolling_timeout_ms / 1000, _LONGEST_POLL_SECONDS)
+            self._poll_seconds = min(updates.longpolling_timeout_ms, _LONGEST_POLL_SECONDS * 1000) / 1000
         if not updates.msgs:  # A server that does not hold polls must not make this loop spin.
             await asyncio.sleep(started + _SHORTEST_IDLE_POLL_SECONDS - time.monotonic())
         return updates
@@ -81,7 +81,8 @@ class Receiver:
         messages = updates.from_users()
         for message in messages:  # Before the commit, which may set off a reply at once.
             session.note(message)
-        batch = [new for message in messages if (new := message.incoming()).text or new.unsupported]
+        incoming = [message.incoming() for message in messages]
+        batch = [new for new in incoming if new.text or new.attachments or new.unsupported]
         # WeChat may not hand a batch out twice, so this one is kept, and no poll is made, until it is stored.
         for wait in backoff():
             try:

@@ -33,18 +33,19 @@ async def test_a_text_arrives_with_its_exact_id(bot, wechat):
 
 
 @pytest.mark.parametrize(
-    ("said", "text", "unsupported"),
+    ("said", "text", "kinds"),
     [
-        ({"text": "明天开会", "voice": True}, "明天开会", ""),
-        ({"text": "这句呢", "quote": 7}, "这句呢", ""),
-        ({"voice": True}, "", "voice"),
-        ({"image": b"png"}, "", "image"),
-        ({"text": "报告.pdf", "file": b"pdf"}, "", "file"),
+        ({"text": "明天开会", "voice": True}, "明天开会", []),
+        ({"text": "这句呢", "quote": 7}, "这句呢", []),
+        ({"voice": True}, "", ["audio"]),
+        ({"image": b"png"}, "", ["image"]),
+        ({"text": "报告.pdf", "file": b"pdf"}, "", ["file"]),
+        ({"video": b"mp4"}, "", ["video"]),
     ],
 )
-async def test_words_become_text_and_other_kinds_are_named(chatting, said, text, unsupported):
+async def test_words_become_text_and_media_become_attachments(chatting, said, text, kinds):
     message = await chatting.hear(**said)
-    assert (message.text, message.unsupported) == (text, unsupported)
+    assert (message.text, [each.kind for each in message.attachments], message.unsupported) == (text, kinds, "")
 
 
 async def test_an_unreadable_message_does_not_block_its_batch(bot, wechat):

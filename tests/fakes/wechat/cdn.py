@@ -3,11 +3,12 @@
 import hashlib
 import re
 import secrets
+from urllib.parse import quote
 
 from aiohttp import web
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from tests.fakes.wechat.wire import Json, b64, need
+from tests.fakes.wechat.wire import Json, b64, need, opaque
 
 _UPLOAD_KINDS = {1: "image", 2: "video", 3: "file"}  # Not the numbers that items have.
 
@@ -20,15 +21,16 @@ def _encrypt(key: bytes, plain: bytes) -> bytes:
 class Cdn:
     def __init__(self) -> None:
         self.url = ""
+        self.gives_urls = True  # Otherwise the client builds them from parameters.
         self._slots: dict[str, Json] = {}  # The getuploadurl request, by upload parameter.
         self._uploads: dict[str, tuple[Json, bytes]] = {}  # That request and the plaintext, by download parameter.
         self._blobs: dict[str, bytes] = {}  # Ciphertext, by download parameter.
 
     def store(self, plain: bytes, key: bytes = b"") -> Json:
         """Keep what a user sent, and return the `media` that refers to it."""
-        key, param = key or secrets.token_bytes(16), secrets.token_urlsafe(24)
+        key, param = key or secrets.token_bytes(16), f"+/{opaque()}="
         self._blobs[param] = _encrypt(key, plain)
-        url = f"{self.url}/download?encrypted_query_param={param}"
+        url = f"{self.url}/download?encrypted_query_param={quote(param, safe='')}" if self.gives_urls else None
         return {"encrypt_query_param": param, "aes_key": b64(key.hex().encode()), "full_url": url}
 
     def reserve(self, body: Json) -> Json:
@@ -36,10 +38,13 @@ class Cdn:
         need(body["no_need_thumb"], "no_need_thumb must be set")
         need(re.fullmatch(r"[0-9a-fA-F]{32}", body["aeskey"]), "aeskey must be 32 hex digits")
         self._slots[slot := secrets.token_urlsafe(24)] = body
+        if not self.gives_urls:
+            return {"upload_param": slot}
         return {"upload_full_url": f"{self.url}/upload?encrypted_query_param={slot}&filekey={body['filekey']}"}
 
     def serve(self, request: web.Request, data: bytes, response: web.Response) -> None:
         need("Authorization" not in request.headers, "the bot token must not reach the CDN")
+        need("iLink-App-Id" not in request.headers, "the API's headers must not reach the CDN")
         if request.method != "POST":
             response.body = self._blobs[request.query["encrypted_query_param"]]
             return

@@ -71,7 +71,9 @@ class Account:
         return message_id
 
 
-def user_item(cdn: Cdn, text: str, voice: bool, image: bytes | None, file: bytes | None) -> Json:
+def user_item(cdn: Cdn, text: str, voice: bool, image: bytes | None, file: bytes | None, video: bytes | None) -> Json:
+    if video is not None:
+        return {"type": 5, "video_item": {"media": cdn.store(video), "video_size": len(video), "play_length": 3}}
     if image is not None:
         key = secrets.token_bytes(16)
         return {"type": 2, "image_item": {"aeskey": key.hex(), "media": cdn.store(image, key) | {"aes_key": b64(key)}}}

@@ -61,13 +61,14 @@ class FakeILink(Service):
         voice: bool = False,
         image: bytes | None = None,
         file: bytes | None = None,
+        video: bytes | None = None,
         quote: int | None = None,
     ) -> int:
         """Send one message and return its id. Any `user_id` is let in, so that access can be tested.
 
         `text` is a `voice` note's transcript or a `file`'s name; `quote` is an earlier message's id.
         """
-        item = user_item(self._cdn, text, voice, image, file)
+        item = user_item(self.cdn, text, voice, image, file, video)
         if quote is not None:
             item["ref_msg"] = {"message_item": {"type": 0, "msg_id": str(quote)}}
         message_id = self._accounts[token].receive(user_id, item, self.window)

@@ -49,7 +49,7 @@ class Server:
         self.calls: list[Call] = []
         self.violations: list[str] = []
         self._faults: list[_Fault] = []
-        self._cdn = Cdn()
+        self.cdn = Cdn()
         self._changes = Changes()
 
     async def __aenter__(self) -> Self:
@@ -66,7 +66,7 @@ class Server:
             await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         main, self._redirect_host = (f"{host}:{port}" for host, port in self._runner.addresses)
         self.url = f"http://{main}"
-        self.cdn_url = self._cdn.url = f"{self.url}/c2c"
+        self.cdn_url = self.cdn.url = f"{self.url}/c2c"
         return self
 
     async def __aexit__(self, *exc: object) -> None:
@@ -120,7 +120,7 @@ class Server:
                 call.reply = fault.reply
                 response.set_status(fault.status)
             elif is_cdn:
-                self._cdn.serve(request, data, response)
+                self.cdn.serve(request, data, response)
             else:
                 call.reply = await self._answer(request, call)
         except (Violation, LookupError, TypeError, ValueError, AttributeError) as error:

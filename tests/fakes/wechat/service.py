@@ -58,7 +58,7 @@ class Service(Server):
             case "sendmessage":
                 return self._send(account, body["msg"])
             case "getuploadurl":
-                return self._cdn.reserve(body)
+                return self.cdn.reserve(body)
             case "getconfig":
                 if not (chat := account.chats[body["ilink_user_id"]]).grants:
                     return {"ret": -4, "errmsg": "GetTypingTicket rpc failed"}
@@ -115,7 +115,7 @@ class Service(Server):
         need(context in chat.grants, "no context_token issued for this bot and user", REFUSED)
         if self.dedup and msg["client_id"] in chat.client_ids:
             return {"message_id": chat.client_ids[msg["client_id"]]}
-        bubble = render(self._cdn, msg["item_list"][0], msg["to_user_id"])
+        bubble = render(self.cdn, msg["item_list"][0], msg["to_user_id"])
         need(len(bubble.raw) <= self.max_chars, f"{len(bubble.raw)} characters is too long", REFUSED)
         deadline, uses = chat.grants[context]
         if bubble.at > deadline or max(uses, chat.sent) >= self.quota:
