@@ -1,10 +1,131 @@
 """Makes one prompt of a turn's messages."""
 
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from channels.protocol import Attachment
 from gateway.agent.prompt import Prompt
+from gateway.attachments.quotes import Quoted, find_quoted
+from gateway.attachments.reader import Reader, form_of
 from gateway.caller import ChatCaller
+from gateway.errors import Refused, explain
+from gateway.store import history, inbox, people
 from gateway.store.turns import Turn
+
+MOST_ATTACHMENTS = 10
+LONGEST_QUOTE = 4000
+_LONGEST_NAME = 60
 
 
 async def compose(caller: ChatCaller, turn: Turn) -> Prompt:
-    """A resumed turn calls this again."""
-    return Prompt(turn.text)
+    """Raises Refused if nothing in the messages can be read."""
+    db = caller.home.db
+    if not (caller.chat.address.is_group or any(item.attachments or item.quote for item in turn.items)):
+        return Prompt(turn.text)
+    if records := await db.read(history.of_turn, turn.id):
+        # A resumed turn goes on with what it has read, which the platform may no longer hand out.
+        return Prompt(records[0].message.text, records[0].images, records[0].outside, records[0].receipt)
+    speaker = f"{await db.read(people.name_of, turn.first.person)}: " if caller.chat.address.is_group else ""
+    messages = [
+        _Message(item, await find_quoted(caller, item.quote, item.person) if item.quote else None)
+        for item in turn.items
+    ]
+    return await _Composer(caller, messages).prompt(speaker)
+
+
+@dataclass(frozen=True)
+class _Message:
+    item: inbox.Item
+    quoted: Quoted | None
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return (*(self.quoted.content.attachments if self.quoted else ()), *self.item.attachments)
+
+
+class _Composer:
+    def __init__(self, caller: ChatCaller, messages: Sequence[_Message]) -> None:
+        self._messages, self._reader = messages, Reader(caller)
+        self._words, self._redact = caller.words, caller.home.redact
+        attachments = [attachment for message in messages for attachment in message.attachments]
+        self._allowed = attachments[:MOST_ATTACHMENTS]
+        texts = sum(form_of(attachment) in ("document", "speech") for attachment in self._allowed)
+        self._share = caller.settings.attachments.max_characters // max(texts, 1)
+        self._images: list[str] = []
+        self._notices: list[str] = []
+        self._readable = self._outside = False
+
+    async def prompt(self, speaker: str) -> Prompt:
+        text = "\n".join([speaker + await self._message(message) for message in self._messages])
+        notice = "\n".join(dict.fromkeys(self._notices))
+        if not self._readable:
+            raise Refused("attachments.nothing_read", notice=notice)
+        return Prompt(text, tuple(self._images), self._outside, notice)
+
+    async def _message(self, message: _Message) -> str:
+        item = message.item
+        self._readable |= bool(item.text.strip())
+        quote = await self._quote(message.quoted) if item.quote else ""
+        return _lines(quote, *[await self._attachment(attachment) for attachment in item.attachments], item.text)
+
+    async def _quote(self, quoted: Quoted | None) -> str:
+        if not quoted:
+            self._notices.append(self._words("attachments.quote_unavailable"))
+            return "[The user quotes a message that is unavailable.]"
+        text = self._redact(quoted.content.text)
+        self._readable |= bool(text.strip())
+        self._outside |= quoted.outside
+        attachments = [await self._attachment(attachment) for attachment in quoted.content.attachments]
+        return _fenced("quote", "author", quoted.author, _lines(*attachments, _capped(text, LONGEST_QUOTE)))
+
+    async def _attachment(self, attachment: Attachment) -> str:
+        try:
+            if attachment not in self._allowed:
+                raise Refused("attachments.too_many", limit=MOST_ATTACHMENTS)
+            shown = await (self._picture if form_of(attachment) == "picture" else self._text)(attachment)
+        except Refused as refusal:
+            cause = explain(refusal, self._words)
+            self._notices.append(self._words("attachments.unread", what=self._what(attachment), cause=cause))
+            return f"[An attachment could not be read, and the user is told why: {attachment.kind}]"
+        self._readable = True
+        self._outside |= attachment.kind in ("file", "forward")
+        return shown
+
+    async def _picture(self, attachment: Attachment) -> str:
+        if (path := await self._reader.picture(attachment)) not in self._images:
+            self._images.append(path)
+        return f"[Picture {self._images.index(path) + 1}]"
+
+    async def _text(self, attachment: Attachment) -> str:
+        text = await self._reader.text(attachment)
+        if len(text) > self._share:
+            self._notices.append(self._words("attachments.cut", what=self._what(attachment), limit=self._share))
+        text = _capped(text, self._share)
+        if attachment.kind == "audio":
+            return text  # The speaker's own words, as if the platform had transcribed them.
+        name = self._name(attachment) if attachment.kind == "file" else "forwarded messages"
+        return _fenced("attachment", "name", name, text)
+
+    def _what(self, attachment: Attachment) -> str:
+        return self._words(f"attachments.a_{attachment.kind}", name=self._name(attachment) or "?")
+
+    def _name(self, attachment: Attachment) -> str:
+        """One short line, which cannot leave the backticks that a notice puts around it."""
+        name = " ".join(self._redact(attachment.name).replace("`", "'").split())
+        return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 11]}…{name[-10:]}"
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
+
+
+def _capped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}\n[The rest is left out.]"
+
+
+def _fenced(tag: str, attribute: str, value: str, text: str) -> str:
+    """Text cannot close its own fence, and so pass as the user's words."""
+    inside = re.sub(rf"<(?=\s*+/\s*+{tag})", "&lt;", text, flags=re.IGNORECASE)
+    return f"<{tag} {attribute}={json.dumps(value, ensure_ascii=False)}>\n{inside}\n</{tag}>"

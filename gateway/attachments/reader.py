@@ -1,0 +1,111 @@
+"""Fetches one attachment, and makes of it what a model can take. What cannot be read raises Refused."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Literal
+
+from channels.errors import OutcomeUnknown, RetryLater, SendError, TooLarge
+from channels.protocol import Attachment, Downloads
+from gateway.attachments.convert import extract_text, scale_picture
+from gateway.attachments.converter import PICTURE
+from gateway.attachments.formats import READERS
+from gateway.attachments.kept import keep, place_of
+from gateway.attachments.transcribe import transcribe
+from gateway.caller import ChatCaller
+from gateway.errors import Refused
+
+_PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp")
+_SOUNDS = (".flac", ".m4a", ".mp3", ".ogg", ".silk", ".wav")
+_RETRY_SECONDS = 0.5
+
+
+def form_of(attachment: Attachment) -> Literal["picture", "speech", "document", "other"]:
+    """People send pictures and recordings as files too."""
+    kind, suffix = attachment.kind, _suffix(attachment)
+    if kind == "image" or suffix in _PICTURES:
+        return "picture"
+    if kind == "audio" or suffix in _SOUNDS:
+        return "speech"
+    return "document" if suffix in READERS else "other"
+
+
+def _suffix(attachment: Attachment) -> str:
+    if attachment.kind == "forward":
+        return ".txt"
+    suffix = "." + attachment.name.strip().rpartition(".")[2].lower()
+    return ".ogg" if suffix == ".opus" else suffix  # The same format, under the name that endpoints know.
+
+
+class Reader:
+    def __init__(self, caller: ChatCaller) -> None:
+        self._caller, self._settings = caller, caller.settings.attachments
+
+    async def picture(self, attachment: Attachment) -> str:
+        """The path of the scaled picture, within the data directory."""
+
+        async def fetch() -> bytes:
+            return await scale_picture(await self._download(attachment))
+
+        path = await self._kept(attachment, PICTURE, fetch)
+        return path.relative_to(self._caller.home.paths.root).as_posix()
+
+    async def text(self, attachment: Attachment) -> str:
+        """It may be longer than the limit, so that secrets are hidden before a cut can go through one."""
+        match form_of(attachment):
+            case "document":
+                text = await self._document(attachment)
+            case "speech":
+                text = await self._speech(attachment)
+            case _:
+                raise Refused("attachments.video" if attachment.kind == "video" else "attachments.unknown_format")
+        return self._caller.home.redact(text).strip("\n")
+
+    async def _document(self, attachment: Attachment) -> str:
+        suffix = _suffix(attachment)
+        path = await self._kept(attachment, suffix, lambda: self._download(attachment))
+        text = await extract_text(await asyncio.to_thread(path.read_bytes), suffix, 2 * self._settings.max_characters)
+        if not text.strip():
+            raise Refused("attachments.no_text")
+        return text
+
+    async def _speech(self, attachment: Attachment) -> str:
+        if not (model := self._settings.transcription_model):
+            raise Refused("attachments.no_transcriber")
+        suffix = _suffix(attachment) if _suffix(attachment) in _SOUNDS else ".ogg"
+
+        async def fetch() -> bytes:
+            return (await transcribe(self._caller.settings, model, await self._download(attachment), suffix)).encode()
+
+        path = await self._kept(attachment, ".txt", fetch)
+        if not (text := await asyncio.to_thread(path.read_text, "utf-8")).strip():
+            raise Refused("attachments.no_speech")
+        return text
+
+    async def _kept(self, attachment: Attachment, suffix: str, fetch: Callable[[], Awaitable[bytes]]) -> Path:
+        path = place_of(self._caller.home.paths, self._caller.conversation.id, attachment, suffix)
+        if not await asyncio.to_thread(path.exists):
+            data = await fetch()
+            try:
+                await asyncio.to_thread(keep, path, data)
+            except OSError as error:
+                raise Refused("attachments.not_kept", cause=error.strerror) from error
+        return path
+
+    async def _download(self, attachment: Attachment) -> bytes:
+        megabytes, channel = self._settings.max_megabytes, self._caller.running.channel(self._caller.chat.account)
+        too_large, most_bytes = Refused("attachments.too_large", limit=megabytes), megabytes << 20
+        if (attachment.size or 0) > most_bytes:
+            raise too_large
+        if not isinstance(channel, Downloads):
+            raise Refused("attachments.no_channel")
+        try:
+            try:
+                return await channel.download(attachment, most_bytes)
+            except (RetryLater, OutcomeUnknown):
+                await asyncio.sleep(_RETRY_SECONDS)  # Once only, as someone is waiting.
+                return await channel.download(attachment, most_bytes)
+        except TooLarge:
+            raise too_large from None
+        except SendError as error:
+            raise Refused("attachments.not_downloaded", cause=str(error)) from error
