@@ -1,0 +1,47 @@
+"""What each rule has reported from its feeds. An item is offered to a run, and counts once that run is confirmed."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from gateway.store.database import Tx, to_ms
+
+MOST_KEPT = 5000  # For each rule.
+
+
+def reported(tx: Tx, rule: int, feed: str) -> set[str]:
+    select = "SELECT item FROM feed_items WHERE rule = ? AND feed = ? AND offered_by IS NULL"
+    return {row["item"] for row in tx.execute(select, (rule, feed))}
+
+
+def still_listed(tx: Tx, rule: int, feed: str, items: Iterable[str], now: datetime) -> None:
+    """These are the last to be forgotten, since they would then be reported again."""
+    update = "UPDATE feed_items SET listed_at = ? WHERE rule = ? AND feed = ? AND item = ?"
+    tx.executemany(update, [(to_ms(now), rule, feed, item) for item in items])
+
+
+def offer(tx: Tx, rule: int, feed: str, call_key: str, links: Mapping[str, str], now: datetime) -> None:
+    """`links` are by item. They replace those of an earlier attempt at the call, which the model never saw."""
+    tx.execute("DELETE FROM feed_items WHERE rule = ? AND offered_by = ?", (rule, call_key))
+    # Selected from `rules`, since the rule may have been deleted during its run.
+    insert = "INSERT OR REPLACE INTO feed_items SELECT id, ?, ?, ?, ?, ? FROM rules WHERE id = ?"
+    tx.executemany(insert, [(feed, item, link, call_key, to_ms(now), rule) for item, link in links.items()])
+    trim = """
+        DELETE FROM feed_items WHERE rowid IN
+            (SELECT rowid FROM feed_items WHERE rule = ? ORDER BY listed_at DESC LIMIT -1 OFFSET ?)
+    """
+    tx.execute(trim, (rule, MOST_KEPT))
+
+
+def confirm(tx: Tx, rule_id: int, turn_key: str) -> None:
+    """That run has made its report. What only failed runs were shown stays new."""
+    tx.execute(
+        "UPDATE feed_items SET offered_by = NULL WHERE rule = ? AND instr(offered_by, ?) = 1", (rule_id, turn_key)
+    )
+
+
+def was_reported_in(tx: Tx, chat: int, links: Iterable[str]) -> bool:
+    """Whether a rule that delivers to this chat had one of these links from a feed."""
+    select = """
+        SELECT 1 FROM rules CROSS JOIN feed_items ON rule = rules.id WHERE chat = ? AND link = ? AND offered_by IS NULL
+    """
+    return any(tx.execute(select, (chat, link)).fetchone() for link in links)

@@ -1,0 +1,60 @@
+"""Whether a URL was given to the model, or made up by it. One that it made up can carry what it knows to a stranger."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from pydantic_core import from_json
+from yarl import URL
+
+from gateway.caller import ChatCaller
+from gateway.store import feeds, rules
+from gateway.store.history import Record
+
+# Chinese is written without spaces, so any character that an encoded URL cannot hold may end one.
+_STARTS = r"(?<![\w.@/%=-])(?:https?://)?"
+_ENDS = r"(?=[.,;:!?*]*(?:$|[^\w.,;:!?*~/@$&+%=-]|https?://))"
+
+
+async def was_given(caller: ChatCaller, url: URL, as_written: str) -> bool:
+    spellings = spellings_of(url, as_written)
+    if caller.via == "rule":
+        # A run's opening message also holds the bot's last report, so the person's words are read from the rule.
+        rule = await caller.home.db.read(rules.get, caller.conversation.rule)
+        typed = [rule.body] if rule else []
+    else:
+        # Records of no turn are the gateway's asides, which may quote the model.
+        typed = [record.message.text for record in caller.history if record.message.role == "user" and record.turn]
+    return (
+        any(mentions(text, spellings) for text in typed)
+        or _in_a_result(caller.history, spellings)
+        or await caller.home.db.read(feeds.was_reported_in, caller.chat.id, spellings)
+    )
+
+
+def spellings_of(url: URL, as_written: str) -> set[str]:
+    """Only those that make the very same request: a choice between %2F and / would be enough to carry a message."""
+    forms = {as_written.strip(), str(url), url.human_repr()}
+    forms |= {f"{form}/" for form in forms} | {form.removesuffix("/") for form in forms}
+    return {form for form in forms if URL(form) == url}
+
+
+def mentions(text: str, spellings: Iterable[str]) -> bool:
+    """Whether the text has the whole URL, with or without its scheme."""
+    places = "|".join(re.escape(form.partition("://")[2]) for form in spellings)
+    return bool(re.search(f"{_STARTS}(?:{places}){_ENDS}", text, re.ASCII))
+
+
+def _in_a_result(history: Sequence[Record], spellings: set[str]) -> bool:
+    for record in history:
+        if record.outside and record.message.role == "tool" and mentions(record.message.text, spellings):
+            return True
+        if any(mentions(_strings_in(call.arguments), spellings) for call in record.message.calls):
+            return False  # The model wrote it first, so a later result may only be repeating it.
+    return False
+
+
+def _strings_in(arguments: str) -> str:
+    with suppress(ValueError):  # A call that is not JSON was never run.
+        return repr(from_json(arguments))
+    return ""
