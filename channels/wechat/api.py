@@ -69,13 +69,20 @@ class Api:
             async with self._http.request(method, url, timeout=timeout, allow_redirects=False, **request) as response:
                 if response.status != 200:
                     raise aiohttp.ClientResponseError(response.request_info, (), status=response.status)
-                # Not response.json(): iLink labels its JSON as application/octet-stream.
-                reply = shape.model_validate(json.loads(await response.text("utf-8", "replace")))
-        except (aiohttp.ClientError, TimeoutError, ValueError, RecursionError) as error:
-            raise classed(error) from None  # The original may quote a header or a message.
-        if reply.ret or reply.errcode:
-            raise classed(reply)
-        return reply
+                body = await response.read()  # Not .json(): iLink labels its JSON as application/octet-stream.
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            raise classed(error) from None  # The original may quote a header.
+        return read_reply(body, shape)
+
+
+def read_reply(body: bytes, shape: type[R]) -> R:
+    try:
+        reply = shape.model_validate(json.loads(body.decode(errors="replace")))
+    except (ValueError, RecursionError) as error:
+        raise classed(error) from None  # The original may quote a message.
+    if reply.ret or reply.errcode:
+        raise classed(reply)
+    return reply
 
 
 def classed(failure: Reply | Exception) -> SendError:

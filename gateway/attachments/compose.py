@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from channels.protocol import Attachment
 from gateway.agent.prompt import Prompt
@@ -28,10 +28,7 @@ async def compose(caller: ChatCaller, turn: Turn) -> Prompt:
         # A resumed turn goes on with what it has read, which the platform may no longer hand out.
         return Prompt(records[0].message.text, records[0].images, records[0].outside, records[0].receipt)
     speaker = f"{await db.read(people.name_of, turn.first.person)}: " if caller.chat.address.is_group else ""
-    messages = [
-        _Message(item, await find_quoted(caller, item.quote, item.person) if item.quote else None)
-        for item in turn.items
-    ]
+    messages = [await _with_quote(caller, item) for item in turn.items]
     return await _Composer(caller, messages).prompt(speaker)
 
 
@@ -43,6 +40,18 @@ class _Message:
     @property
     def attachments(self) -> tuple[Attachment, ...]:
         return (*(self.quoted.content.attachments if self.quoted else ()), *self.item.attachments)
+
+
+async def _with_quote(caller: ChatCaller, item: inbox.Item) -> _Message:
+    if not item.quote:
+        return _Message(item, None)
+    thread = caller.chat.address.thread
+    if thread and item.quote.id == thread and (item.text or item.attachments):
+        # Every message in a thread quotes its first one, which the model need be shown only once.
+        _, earlier = await caller.home.db.read(history.current, caller.conversation.id)
+        if earlier:
+            return _Message(replace(item, quote=None), None)
+    return _Message(item, await find_quoted(caller, item.quote, item.person))
 
 
 class _Composer:

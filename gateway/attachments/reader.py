@@ -33,7 +33,7 @@ def form_of(attachment: Attachment) -> Literal["picture", "speech", "document", 
 def _suffix(attachment: Attachment) -> str:
     if attachment.kind == "forward":
         return ".txt"
-    suffix = "." + attachment.name.strip().rpartition(".")[2].lower()
+    suffix = "".join(attachment.name.strip().lower().rpartition(".")[1:])
     return ".ogg" if suffix == ".opus" else suffix  # The same format, under the name that endpoints know.
 
 

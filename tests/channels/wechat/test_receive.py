@@ -35,9 +35,9 @@ async def test_a_text_arrives_with_its_exact_id(bot, wechat):
 @pytest.mark.parametrize(
     ("said", "text", "kinds"),
     [
-        ({"text": "明天开会", "voice": True}, "明天开会", []),
+        ({"text": "明天开会", "voice": b"silk"}, "明天开会", []),
         ({"text": "这句呢", "quote": 7}, "这句呢", []),
-        ({"voice": True}, "", ["audio"]),
+        ({"voice": b"silk"}, "", ["audio"]),
         ({"image": b"png"}, "", ["image"]),
         ({"text": "报告.pdf", "file": b"pdf"}, "", ["file"]),
         ({"video": b"mp4"}, "", ["video"]),

@@ -71,14 +71,16 @@ class Account:
         return message_id
 
 
-def user_item(cdn: Cdn, text: str, voice: bool, image: bytes | None, file: bytes | None, video: bytes | None) -> Json:
+def user_item(
+    cdn: Cdn, text: str, voice: bytes | None, image: bytes | None, file: bytes | None, video: bytes | None
+) -> Json:
     if video is not None:
         return {"type": 5, "video_item": {"media": cdn.store(video), "video_size": len(video), "play_length": 3}}
     if image is not None:
         key = secrets.token_bytes(16)
         return {"type": 2, "image_item": {"aeskey": key.hex(), "media": cdn.store(image, key) | {"aes_key": b64(key)}}}
-    if voice:
-        note = {"media": cdn.store(b"\x02#!SILK_V3"), "playtime": 1500}
+    if voice is not None:
+        note = {"media": cdn.store(voice), "playtime": 1500}
         return {"type": 3, "voice_item": note | ({"text": text} if text else {})}
     if file is not None:
         about = {"file_name": text, "md5": hashlib.md5(file).hexdigest(), "len": str(len(file))}

@@ -58,7 +58,7 @@ class FakeILink(Service):
         user_id: str,
         text: str = "",
         *,
-        voice: bool = False,
+        voice: bytes | None = None,
         image: bytes | None = None,
         file: bytes | None = None,
         video: bytes | None = None,
