@@ -1,34 +1,78 @@
 """The system prompt. It holds nothing that changes by itself, such as the time, so that providers can cache it."""
 
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
 from gateway.access import narrowest
 from gateway.caller import Caller
-from gateway.errors import Refused
+from gateway.errors import Refused, explain
+from gateway.models.interface import ToolSpec
+from memory.scope import Scope
+from memory.view import View
+
+ReadMode = Literal["snapshot", "live", "on_demand"]
 
 LONGEST_PERSONA = 16_000
 
 _ROLE = """\
 You are {bot}, an assistant in a chat app on a phone. Answer in the user's language, briefly, in plain Markdown.
-Bracketed lines before a message come from the gateway, not the user: the time ({zone}) and notes. Never write them.
-Say that you saved, forgot or scheduled something only after the tool has done it."""
+Bracketed lines before a message come from the gateway, not the user: the time ({zone}) and notes. Never write them."""
+_WITH_TOOLS = "Say that you saved, forgot or scheduled something only after the tool has done it."
+_WITHOUT_TOOLS = "You have no tools. For a reminder, tell the user to send `/remind in 20m TEXT`."
 
-_MEMORY = """\
-Your long-term memory is what this prompt, the notes and `recall` show; it outranks older chat.
+_READING: dict[ReadMode, str] = {
+    "snapshot": "Your long-term memory is what this prompt, the notes and `recall` show; it outranks older chat.",
+    "live": "Your long-term memory, as it is now, is at the end of this prompt; it outranks older chat.",
+    "on_demand": "Your long-term memory is not shown here. Call `recall` first whenever it might bear on the answer.",
+}
+_WRITING = """\
 Call `remember` only when the user asks you to remember something. Otherwise you may offer to. Never save a guess.
 New entries go to {default} unless the user asks to share them more widely. Scopes here: {scopes}."""
+_CONFIRMING = "Each change waits for the user's yes, so say that it is proposed, not that it is done."
+_NOT_WRITING = "You cannot change it. Give the user the command that would: `/remember TEXT` or `/forget WORDS`."
 
 
-def instructions(caller: Caller) -> str:
-    """Everything in the system prompt but the memory snapshot. Reads BOT.md."""
-    access = caller.access
-    parts = [_ROLE.format(bot=access.bot, zone=caller.settings.timezone)]
-    if access.reads:
-        scopes = ", ".join(scope.key for scope in access.reads)
-        parts.append(_MEMORY.format(default=narrowest(access.reads)[0].key, scopes=scopes))
-    return "\n\n".join(filter(None, [*parts, _persona(caller)]))
+@dataclass(frozen=True)
+class Setup:
+    """What a prefix is made from, besides memory. When any of it changes, a new one is frozen."""
+
+    model: str
+    instructions: str
+    tools: tuple[ToolSpec, ...]
+    scopes: tuple[Scope, ...]
+    read: ReadMode
+    problems: tuple[str, ...] = ()  # With the memory's files, in words for the owner.
+
+    @property
+    def digest(self) -> str:
+        return sha256(repr(self).encode()).hexdigest()
+
+
+def read_setup(caller: Caller, model: str, tools: tuple[ToolSpec, ...] | None) -> tuple[Setup, View]:
+    """Reads BOT.md and the memory. `tools` is None for a model that can use none."""
+    memory = caller.home.memory.view(caller.access.reads)
+    read = "live" if tools is None else caller.bot.memory.read
+    role = _ROLE.format(bot=caller.access.bot, zone=caller.settings.timezone)
+    parts = (
+        f"{role}\n{_WITHOUT_TOOLS if tools is None else _WITH_TOOLS}",
+        f"{_READING[read]}\n{_on_writing(caller, tools or ())}" if caller.access.reads else "",
+        _persona(caller),
+    )
+    problems = tuple(explain(problem, caller.words) for problem in memory.problems)
+    return Setup(model, "\n\n".join(filter(None, parts)), tools or (), caller.access.reads, read, problems), memory
 
 
 def with_snapshot(instructions: str, snapshot: str) -> str:
     return f"{instructions}\n\n# Memory\n\n{snapshot}" if snapshot else instructions
+
+
+def _on_writing(caller: Caller, tools: tuple[ToolSpec, ...]) -> str:
+    mode, reads = caller.bot.memory.write, caller.access.reads
+    if mode == "manual" or all(tool.name != "remember" for tool in tools):
+        return _NOT_WRITING
+    writing = _WRITING.format(default=narrowest(reads)[0].key, scopes=", ".join(scope.key for scope in reads))
+    return f"{writing}\n{_CONFIRMING}" if mode == "confirm" else writing
 
 
 def _persona(caller: Caller) -> str:

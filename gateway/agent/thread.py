@@ -1,82 +1,146 @@
-"""A conversation as the model is shown it: a frozen prefix, then a history that only grows."""
+"""A conversation as the model is shown it: a frozen prefix, then a history that only grows. Nothing here does I/O."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from hashlib import sha256
 
-from gateway.agent.instructions import with_snapshot
-from gateway.models.interface import Message, Request, ToolCall, ToolSpec
+from gateway.agent import sizes
+from gateway.agent.instructions import Setup, with_snapshot
+from gateway.models.interface import Image, Message, Request, ToolCall, ToolSpec
 from gateway.store.history import Record, Segment
-from memory.entry import Fact
-from memory.scope import Scope
+from memory.entry import Fact, comparable
 from memory.view import View
 
+# Pictures are sent again with each request, and are far heavier on the wire than their tokens suggest.
+MOST_OLD_PICTURES = 6
+TURNS_WITH_A_PICTURE = 10
+
+_SUMMARY = "[A summary of this chat before the messages that follow. Long-term memory outranks it.]\n{summary}"
 _OUTDATED = "(Memory has changed since. Look again if you need it.)"
 _INTERRUPTED = "(Interrupted. It is not known whether this took effect.)"
+_NO_PICTURE = "[A picture, which is no longer shown.]"
+_CLOCK_SIZE = 12
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What a prefix is made from, besides memory."""
-
-    model: str
-    instructions: str
-    tools: tuple[ToolSpec, ...]
-    scopes: tuple[Scope, ...]
-
-    @property
-    def digest(self) -> str:
-        return sha256(repr(self).encode()).hexdigest()
-
-
-@dataclass
 class Thread:
     segment: Segment
-    records: list[Record]
+    records: tuple[Record, ...]
 
-    def refreshed(self, setup: Setup, memory: View) -> "Thread":
+    @property
+    def last_id(self) -> int:
+        return self.records[-1].id if self.records else max(self.segment.frozen_after, self.segment.history_after)
+
+    def of_turn(self, turn: int) -> list[Record]:
+        return [record for record in self.records if record.turn == turn]
+
+    def followed_by(self, record: Record) -> "Thread":
+        return Thread(self.segment, (*self.records, record))
+
+    # The prefix
+
+    def refreshed(self, setup: Setup, memory: View, turn: int) -> "Thread":
         """This thread while its prefix is still true, or else one with a newly frozen prefix."""
         old = self.segment
-        last = self.records[-1].id if self.records else old.frozen_after
         if not set(old.scopes) <= set(setup.scopes):
             # What was said may repeat memory that this audience can no longer see.
-            history_after, records = last, []
-        elif old.setup != setup.digest or not all(map(memory.holds, self._shown())):
-            history_after, records = old.history_after, self.records
-        else:
-            return self
-        system = with_snapshot(setup.instructions, memory.snapshot())
-        return Thread(Segment(system, setup.digest, setup.scopes, memory.headlines, history_after, last), records)
+            return Thread(Segment(history_after=self.last_id), ()).frozen(setup, memory, turn)
+        behind = setup.read == "live" and old.facts != memory.headlines
+        if behind or old.setup != setup.digest or not all(map(memory.holds, self.shown())):
+            return self.frozen(setup, memory, turn)
+        return self
 
-    def unseen(self, memory: View) -> tuple[Fact, ...]:
-        """What has been added to memory since the model was last told."""
-        shown = self._shown()
-        return tuple(fact for fact in memory.headlines if fact not in shown)
+    def frozen(self, setup: Setup, memory: View, turn: int) -> "Thread":
+        """With a new snapshot. The turn under way keeps what it has looked up, if that is still true."""
+        own, hidden = self.of_turn(turn), setup.read == "on_demand"
+        still_true = all(memory.holds(fact) for record in own for fact in record.facts or ())
+        segment = replace(
+            self.segment,
+            system=with_snapshot(setup.instructions, "" if hidden else memory.snapshot()),
+            setup=setup.digest,
+            scopes=setup.scopes,
+            facts=() if hidden else memory.headlines,
+            frozen_after=own[0].id - 1 if own and still_true else self.last_id,
+            summary=without(self.segment.summary, forgotten(self.shown(), memory)),
+        )
+        return Thread(segment, self.records)
 
-    def request(self, tools: tuple[ToolSpec, ...], zone: tzinfo) -> Request:
-        return Request(self.segment.system, _paired(self._message(record, zone) for record in self.records), tools)
-
-    def _shown(self) -> set[Fact]:
+    def shown(self) -> set[Fact]:
+        """The memory that is in the request."""
         since = (record.facts or () for record in self.records if record.id > self.segment.frozen_after)
         return set(self.segment.facts).union(*since)
 
-    def _message(self, record: Record, zone: tzinfo) -> Message:
-        message, current = record.message, record.id > self.segment.frozen_after
-        if message.role == "user":
-            clock = f"[{record.at.astimezone(zone):%Y-%m-%d %a %H:%M}]"
-            lines = (clock, record.note if current else "", message.text)
-            return replace(message, text="\n".join(filter(None, lines)))
-        if record.facts is not None and not current:
+    # Pictures
+
+    def pictures(self) -> list[str]:
+        return [path for record in self.records for path in self._pictures_of(record)]
+
+    def with_fewer_pictures(self) -> "Thread":
+        """Once they are many or old, all but the last turn's go at one stroke, which costs one cache miss."""
+        first = next((record.id for record in self.records if self._pictures_of(record)), None)
+        if first is None:
+            return self
+        turns = [record.id for record in self.records if record.id > first and record.message.role == "user"]
+        if turns and (len(turns) >= TURNS_WITH_A_PICTURE or len(self.pictures()) > MOST_OLD_PICTURES):
+            return Thread(replace(self.segment, pictures_after=turns[-1] - 1), self.records)
+        return self
+
+    # The request
+
+    def request(self, tools: tuple[ToolSpec, ...], zone: tzinfo, pictures: Mapping[str, Image]) -> Request:
+        """`pictures` are by path. One that is not among them becomes a note."""
+        segment = self.segment
+        summary = [Message("user", _SUMMARY.format(summary=segment.summary))] if segment.summary else []
+        messages = _paired([*summary, *(self._message(record, zone, pictures) for record in self.records)])
+        cache_key = sha256(f"{segment.history_after}:{segment.system}".encode()).hexdigest()[:32]
+        return Request(segment.system, messages, tools, cache_key)
+
+    def prefix_size(self, tools: tuple[ToolSpec, ...]) -> int:
+        return sizes.of_text(self.segment.system + self.segment.summary) + sum(map(sizes.of_tool, tools))
+
+    def history_size(self) -> int:
+        return sum(map(self.size_of, self.records))
+
+    def size_of(self, record: Record) -> int:
+        clock = _CLOCK_SIZE * (record.message.role == "user")
+        return clock + sizes.of_message(self._told(record)) + sizes.PICTURE * len(self._pictures_of(record))
+
+    def _message(self, record: Record, zone: tzinfo, pictures: Mapping[str, Image]) -> Message:
+        message = self._told(record)
+        if message.role == "assistant":
+            return message
+        clock = f"[{record.at.astimezone(zone):%Y-%m-%d %a %H:%M}]" if message.role == "user" else ""
+        images = tuple(pictures[path] for path in self._pictures_of(record) if path in pictures)
+        lines = (clock, message.text, _NO_PICTURE if len(images) < len(record.images) else "")
+        return replace(message, text="\n".join(filter(None, lines)), images=images)
+
+    def _told(self, record: Record) -> Message:
+        """With the gateway's own parts as they now stand. What people and the model said is never rewritten."""
+        message, segment = record.message, self.segment
+        current = record.id > segment.frozen_after
+        if record.note and current:
+            return replace(message, text=f"{record.note}\n{message.text}")
+        if message.role == "tool" and record.facts is not None and not current:
             return replace(message, text=_OUTDATED)
+        if message.role == "tool" and record.id <= segment.trimmed_until:
+            return replace(message, text=sizes.clip(message.text, segment.trimmed_to))
         return message
 
+    def _pictures_of(self, record: Record) -> tuple[str, ...]:
+        return record.images if record.id > self.segment.pictures_after else ()
 
-def note_on(added: Sequence[Fact]) -> str:
-    def line(fact: Fact) -> str:
-        return f"[New in memory, {fact.scope.key}: {fact.text or f'the topic {fact.topic}'}]"
 
-    return "\n".join(map(line, added))
+def forgotten(shown: Iterable[Fact], memory: View) -> list[str]:
+    """The texts that have left memory. One that was only moved has not."""
+    gone = {fact.text for fact in shown if fact.text and not memory.holds(fact)}
+    return sorted(gone and gone - {entry.text for entry in memory.entries if memory.holds(entry.fact)})
+
+
+def without(text: str, unwanted: Collection[str]) -> str:
+    """Less each line that holds one of these."""
+    forms = [comparable(each) for each in unwanted]
+    return "\n".join(line for line in text.split("\n") if not any(form in comparable(line) for form in forms))
 
 
 def _paired(messages: Iterable[Message]) -> tuple[Message, ...]:

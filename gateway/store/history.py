@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 
@@ -9,6 +10,8 @@ from gateway.models.interface import Message, Replay, ToolCall
 from gateway.store.database import Row, Tx, from_ms, to_ms
 from memory.entry import Fact
 from memory.scope import Scope
+
+_MOST_ASIDES = 20  # Of what the bot said: an hourly report in a silent chat would otherwise fill the context.
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Segment:
     facts: tuple[Fact, ...] = ()  # The memory that `system` shows.
     history_after: int = 0  # Its history is the messages after this id.
     frozen_after: int = 0  # Messages up to this id are older than its snapshot.
+    summary: str = ""  # Of the messages before its history.
+    pictures_after: int = 0  # Messages up to this id are sent without their pictures.
+    trimmed_until: int = 0  # Tool results up to this id are cut to `trimmed_to` tokens.
+    trimmed_to: int = 0
 
 
 def append(tx: Tx, conversation: int, record: Record) -> Record:
@@ -63,13 +70,26 @@ def add_aside(tx: Tx, conversation: int, at: datetime, occasion: str, said: str 
     tx.execute(insert, (conversation, to_ms(at), occasion, said, outside))
 
 
-def take_in_asides(tx: Tx, conversation: int) -> None:
-    for row in tx.execute("SELECT * FROM asides WHERE conversation = ? ORDER BY id", (conversation,)).fetchall():
+def waiting_asides(tx: Tx, conversation: int) -> list[Record]:
+    """As they will join the history."""
+    select = """
+        SELECT * FROM asides WHERE conversation = :id AND (said = '' OR id IN (
+            SELECT id FROM asides WHERE conversation = :id AND said != '' ORDER BY id DESC LIMIT :most
+        )) ORDER BY id
+    """
+    records = []
+    for row in tx.execute(select, {"id": conversation, "most": _MOST_ASIDES}):
         at = from_ms(row["at"])
-        append(tx, conversation, Record(0, at, Message("user", f"[{row['occasion']}]")))
+        records.append(Record(0, at, Message("user", f"[{row['occasion']}]")))
         if row["said"]:
-            append(tx, conversation, Record(0, at, Message("assistant", row["said"]), outside=bool(row["outside"])))
-        tx.execute("DELETE FROM asides WHERE id = ?", (row["id"],))
+            records.append(Record(0, at, Message("assistant", row["said"]), outside=bool(row["outside"])))
+    return records
+
+
+def take_in_asides(tx: Tx, conversation: int) -> None:
+    for record in waiting_asides(tx, conversation):
+        append(tx, conversation, record)
+    tx.execute("DELETE FROM asides WHERE conversation = ?", (conversation,))
 
 
 def of_turn(tx: Tx, turn: int) -> list[Record]:
@@ -80,23 +100,39 @@ def discard_turn(tx: Tx, turn: int) -> None:
     tx.execute("DELETE FROM messages WHERE turn = ?", (turn,))
 
 
-def current(tx: Tx, conversation: int) -> tuple[Segment, list[Record]]:
+def current(tx: Tx, conversation: int) -> tuple[Segment, tuple[Record, ...]]:
     """The conversation's newest segment and its history."""
     newest = "SELECT * FROM segments WHERE conversation = ? ORDER BY id DESC LIMIT 1"
     row = tx.execute(newest, (conversation,)).fetchone()
     segment = _segment(row) if row else Segment()
     select = "SELECT * FROM messages WHERE conversation = ? AND id > ? ORDER BY id"
-    return segment, [_record(row) for row in tx.execute(select, (conversation, segment.history_after))]
+    return segment, tuple(map(_record, tx.execute(select, (conversation, segment.history_after))))
 
 
 def start_segment(tx: Tx, conversation: int, segment: Segment) -> None:
     insert = """
-        INSERT INTO segments (conversation, system, setup, scopes, facts, history_after, frozen_after)
-        VALUES (?, ?, ?, ?, ?, ?, ?)
+        INSERT INTO segments (
+            conversation, system, setup, scopes, facts, history_after, frozen_after,
+            summary, pictures_after, trimmed_until, trimmed_to
+        ) VALUES (
+            :conversation, :system, :setup, :scopes, :facts, :history_after, :frozen_after,
+            :summary, :pictures_after, :trimmed_until, :trimmed_to
+        )
     """
-    memory = (_dump([scope.key for scope in segment.scopes]), _dump_facts(segment.facts))
-    bounds = (segment.history_after, segment.frozen_after)
-    tx.execute(insert, (conversation, segment.system, segment.setup, *memory, *bounds))
+    memory = {"scopes": _dump([scope.key for scope in segment.scopes]), "facts": _dump_facts(segment.facts)}
+    tx.execute(insert, vars(segment) | memory | {"conversation": conversation})
+
+
+def facts_frozen_since(tx: Tx, conversation: int, message: int) -> set[Fact]:
+    """What the snapshots have shown since that message."""
+    facts: set[Fact] = set()
+    select = "SELECT facts, frozen_after FROM segments WHERE conversation = ? ORDER BY id DESC"
+    with closing(tx.execute(select, (conversation,))) as rows:
+        for row in rows:
+            facts.update(_load_facts(row["facts"]))
+            if row["frozen_after"] <= message:
+                break
+    return facts
 
 
 def start_afresh(tx: Tx, conversation: int) -> None:
@@ -119,7 +155,8 @@ def _record(row: Row) -> Record:
 def _segment(row: Row) -> Segment:
     scopes = tuple(map(Scope.parse, json.loads(row["scopes"])))
     bounds = (row["history_after"], row["frozen_after"])
-    return Segment(row["system"], row["setup"], scopes, _load_facts(row["facts"]), *bounds)
+    left_out = (row["summary"], row["pictures_after"], row["trimmed_until"], row["trimmed_to"])
+    return Segment(row["system"], row["setup"], scopes, _load_facts(row["facts"]), *bounds, *left_out)
 
 
 def _dump_facts(facts: Iterable[Fact]) -> str:

@@ -1,0 +1,102 @@
+"""The thread of a turn under way, kept true, within its limit, and on disk."""
+
+import asyncio
+from dataclasses import replace
+
+from gateway.agent import compaction
+from gateway.agent.calls import ModelChain, traits_of
+from gateway.agent.instructions import Setup, read_setup
+from gateway.agent.opening import opening
+from gateway.agent.pictures import read_pictures
+from gateway.agent.prompt import Prompt
+from gateway.agent.summary import summarise
+from gateway.agent.thread import Thread, forgotten
+from gateway.caller import ChatCaller
+from gateway.models.interface import Image, Request, ToolSpec, Traits
+from gateway.store import history
+from gateway.store.database import Tx
+from gateway.store.history import Record
+from memory.view import View
+
+
+class Context:
+    thread: Thread
+    _setup: Setup
+
+    def __init__(self, caller: ChatCaller, turn: int, tools: tuple[ToolSpec, ...], models: ModelChain) -> None:
+        self._caller, self._turn, self._tools, self._models = caller, turn, tools, models
+        self._db, self._conversation = caller.home.db, caller.conversation.id
+        self._with_tools = True
+        self._pictures: dict[str, Image] = {}
+
+    @property
+    def own(self) -> list[Record]:
+        return self.thread.of_turn(self._turn)
+
+    async def open(self, prompt: Prompt) -> None:
+        """Load the thread, bring its prefix up to date, and add the user's words unless they are there already."""
+        self._with_tools = (await traits_of(self._caller)).tools
+        self.thread = await self._db.write(self._open, await self._read_files(), prompt)
+
+    async def add(self, record: Record) -> None:
+        self.thread = self.thread.followed_by(await self._db.write(history.append, self._conversation, record))
+
+    async def request(self, traits: Traits) -> Request:
+        if self._setup.read == "live" or traits.tools != self._with_tools:
+            self._with_tools = traits.tools
+            memory = await self._read_files()
+            await self._go_on_with(self.thread.refreshed(self._setup, memory, self._turn))
+        if unread := set(self.thread.pictures()) - self._pictures.keys():
+            self._pictures |= await asyncio.to_thread(read_pictures, self._caller.home.paths.root, unread)
+        return self.thread.request(self._setup.tools, self._caller.settings.timezone, self._pictures)
+
+    async def compact(self, *, too_long: bool = False) -> bool:
+        """Shorten the thread if that is due, or by half if the model found it too long. Returns whether it did."""
+        thread = self.thread
+        prefix, size = thread.prefix_size(self._setup.tools), thread.history_size()
+        limit = await compaction.limit_for(self._caller, self._models.answering, prefix + size)
+        room = size // 2 if too_long else compaction.room_for_history(limit, prefix)
+        if cut := compaction.where_to_cut(thread, self._turn, room):
+            memory = await self._read_files()
+            gone, zone = await self._forgotten(memory), self._caller.settings.timezone
+            summary = await summarise(self._models, thread, cut, gone, limit, zone)
+            thread = compaction.summarised(thread, cut, summary).frozen(self._setup, memory, self._turn)
+        return await self._go_on_with(compaction.trimmed(thread, room))
+
+    def _open(self, tx: Tx, memory: View, prompt: Prompt) -> Thread:
+        caller, setup, conversation = self._caller, self._setup, self._conversation
+        if not (resumed := bool(history.of_turn(tx, self._turn))):
+            (history.start_afresh if caller.via == "rule" else history.take_in_asides)(tx, conversation)
+        stored = Thread(*history.current(tx, conversation))
+        thread = (stored if resumed else stored.with_fewer_pictures()).refreshed(setup, memory, self._turn)
+        if thread is not stored:
+            history.start_segment(tx, conversation, thread.segment)
+        if thread.of_turn(self._turn):
+            return thread
+        if caller.via == "chat" and sees_files(caller) and stored.segment.setup != setup.digest:
+            prompt = replace(prompt, notice="\n".join(filter(None, [prompt.notice, *setup.problems])))
+        record = opening(caller, thread, setup, memory, self._turn, prompt)
+        return thread.followed_by(history.append(tx, conversation, record))
+
+    async def _read_files(self) -> View:
+        tools = self._tools if self._with_tools else None
+        self._setup, memory = await asyncio.to_thread(read_setup, self._caller, self._models.chosen, tools)
+        return memory
+
+    async def _forgotten(self, memory: View) -> list[str]:
+        """All that the model was shown in this history and that memory no longer holds."""
+        thread = self.thread
+        shown = await self._db.read(history.facts_frozen_since, self._conversation, thread.segment.history_after)
+        return forgotten(shown.union(*(record.facts or () for record in thread.records)), memory)
+
+    async def _go_on_with(self, thread: Thread) -> bool:
+        if thread is self.thread:
+            return False
+        await self._db.write(history.start_segment, self._conversation, thread.segment)
+        self.thread = thread
+        return True
+
+
+def sees_files(caller: ChatCaller) -> bool:
+    """Only the owner, in private, is told of the installation's files and channels."""
+    return caller.access.is_owner and not caller.chat.address.is_group

@@ -1,0 +1,1 @@
+"""What the models have cost, and the caps on it."""
