@@ -79,7 +79,9 @@ def check_references(file: Path, settings: Settings) -> None:
         if name not in PRESETS and not provider.base_url:
             raise mistake(file, ("providers", name, "base_url"), "custom_provider", known=", ".join(PRESETS))
     models: dict[Location, str | None] = {("model",): settings.model}
-    models |= {("bots", name, "model"): bot.model for name, bot in settings.bots.items()}
+    for name, bot in settings.bots.items():
+        models["bots", name, "model"] = bot.model
+        models |= {("bots", name, "fallbacks", index): each for index, each in enumerate(bot.fallbacks)}
     for location, model in models.items():
         if model and (name := model.partition("/")[0]) not in settings.providers.keys() | PRESETS.keys():
             raise mistake(file, location, "unknown_provider", provider=mask(name))
