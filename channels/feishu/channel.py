@@ -1,73 +1,101 @@
 """One Feishu app as a channel."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import aiohttp
 import structlog
+from structlog.contextvars import bound_contextvars
 
-from channels.errors import LoginRequired
+from channels.errors import LoginRequired, QuotaSpent, SendError
+from channels.feishu import fetching
 from channels.feishu.api import Api
-from channels.feishu.events import read_event
-from channels.feishu.failures import BadContent
+from channels.feishu.checks import check_app
 from channels.feishu.link import Link, Sleep
-from channels.feishu.pacing import Pacer
-from channels.feishu.render import card_request, fits_card, text_request
+from channels.feishu.receiver import Receiver
+from channels.feishu.render import split_into_cards
+from channels.feishu.sending import send_part
 from channels.feishu.settings import FeishuSettings
-from channels.protocol import Health, Host, Outgoing, Receipt, State
-from channels.split import split_markdown
+from channels.feishu.streaming import Streams
+from channels.protocol import Attachment, Content, Draft, Finding, Health, Host, Outgoing, Receipt, State
 
 log = structlog.get_logger()
 
 
 class FeishuChannel:
     def __init__(
-        self, settings: FeishuSettings, http: aiohttp.ClientSession, host: Host, *, sleep: Sleep = asyncio.sleep
+        self,
+        settings: FeishuSettings,
+        http: aiohttp.ClientSession,
+        host: Host,
+        *,
+        sleep: Sleep = asyncio.sleep,
+        now: Callable[[], float] = time.time,
     ) -> None:
-        """`sleep` does the waiting between attempts to connect."""
-        self._app_id, self._host = settings.app_id, host
+        """`sleep` waits between attempts to connect and between updates of a card, and `now` tells a card's age."""
+        self._settings, self._host = settings, host
         self._api = Api(settings, http)
-        self._pacer = Pacer(settings)
-        self._link = Link(self._api, http, self._store, self._link_changed, sleep)
+        self._streams = Streams(self._api, sleep, now)
+        self._link = Link(self._api, http, Receiver(self._api, host).store, self._link_changed, sleep)
         self._link_health = self._reported = Health(State.CONNECTING)
+        self._out_of_quota: Health | None = None
 
     async def run(self) -> None:
-        with structlog.contextvars.bound_contextvars(app=self._app_id):
+        with bound_contextvars(app=self._settings.app_id):
             await self._link.run()
 
     def split(self, markdown: str) -> list[str]:
         """The parts stay Markdown: `send` adapts each to the form in which it goes out."""
-        return split_markdown(markdown, fits_card)
+        return split_into_cards(markdown)
 
     async def send(self, message: Outgoing) -> Receipt:
-        try:
-            receipt = await self._send_card_or_text(message)
-        except LoginRequired as error:  # An open socket can outlive the secret that opened it.
-            self._report(Health(State.NEEDS_LOGIN, str(error)))
-            raise
+        with self._calling():
+            in_card = await self._streams.finish(message) if message.draft else None
+            receipt = in_card or Receipt(await send_part(self._api, message))
+        self._out_of_quota = None
         if self._reported != self._link_health:
             self._report(self._link_health)
         return receipt
 
-    async def _send_card_or_text(self, message: Outgoing) -> Receipt:
+    async def show_progress(self, draft: Draft) -> None:
+        if not self._settings.streaming or self._out_of_quota:
+            return
         try:
-            return await self._send_as(card_request, message)
-        except BadContent as error:
-            log.warning("feishu refused a card, so it goes as plain text", app=self._app_id, cause=str(error))
-            return await self._send_as(text_request, message)  # Under the same key, so at most one is shown.
+            with self._calling():
+                await self._streams.show(draft)
+        except SendError as error:
+            log.warning("the answer goes on without streaming", app=self._settings.app_id, cause=str(error))
 
-    async def _send_as(self, render: Callable[[Outgoing], Mapping[str, str]], message: Outgoing) -> Receipt:
-        body = await asyncio.to_thread(render, message)
-        async with self._pacer.turn(message.chat.id):
-            return Receipt(await self._api.send(body))
+    async def download(self, attachment: Attachment, most_bytes: int) -> bytes:
+        with self._calling():
+            return await fetching.download(self._api, attachment, most_bytes)
 
-    async def _store(self, payloads: Sequence[bytes]) -> None:
-        if messages := [message for payload in payloads if (message := read_event(payload))]:
-            await self._host.accept(messages)
+    async def look_up(self, message_id: str) -> Content:
+        with self._calling():
+            return await fetching.look_up(self._api, message_id)
+
+    async def check(self) -> list[Finding]:
+        return await check_app(self._api, self._settings)
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        """Report the failures that an open socket does not show: it outlives both its secret and the quota."""
+        try:
+            with bound_contextvars(app=self._settings.app_id):
+                yield
+        except LoginRequired as error:
+            self._report(Health(State.NEEDS_LOGIN, str(error)))
+            raise
+        except QuotaSpent as error:
+            self._out_of_quota = self._out_of_quota or Health(State.OUT_OF_QUOTA, str(error))
+            self._report(self._out_of_quota)
+            raise
 
     def _link_changed(self, health: Health) -> None:
         self._link_health = health
-        self._report(health)
+        self._report(self._out_of_quota if self._out_of_quota and health.state == State.CONNECTED else health)
 
     def _report(self, health: Health) -> None:
         self._reported = health

@@ -1,25 +1,18 @@
-"""Reads Feishu's events as incoming messages."""
-
-import re
+"""Reads Feishu's events: messages that people write, and buttons that they press."""
 
 import structlog
-from pydantic import AliasPath, AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import AliasPath, AwareDatetime, BaseModel, Field, ValidationError
 
-from channels.protocol import Address, Incoming, Sender
+from channels.feishu.buttons import Press
+from channels.feishu.content import Mention, faults, read_content
+from channels.protocol import Address, Content, Incoming, Quote, Sender
 
 log = structlog.get_logger()
-
-_MENTION_KEY = re.compile(r"@_user_\d+")
-_UNREAD_NODES = {"img": "[image]", "media": "[video]"}  # So that the model knows that it has not seen everything.
 
 
 class _Envelope(BaseModel):
     event_type: str = Field(validation_alias=AliasPath("header", "event_type"))
-
-
-class _Origin(BaseModel):
-    sender_type: str = Field(validation_alias=AliasPath("event", "sender", "sender_type"))
-    chat_type: str = Field(validation_alias=AliasPath("event", "message", "chat_type"))
+    sender_type: str = Field("", validation_alias=AliasPath("event", "sender", "sender_type"))
 
 
 class _SenderIds(BaseModel):
@@ -27,112 +20,61 @@ class _SenderIds(BaseModel):
     union_id: str | None = None
 
 
-class _Mention(BaseModel):
-    key: str
-    name: str | None = None
-
-
 class _Message(BaseModel):
     message_id: str = Field(min_length=1)
     create_time: AwareDatetime  # In milliseconds, which pydantic tells by their size.
+    chat_id: str = Field(min_length=1)
+    chat_type: str
     message_type: str = Field(min_length=1)
     content: str = ""
-    mentions: list[_Mention] | None = None
+    mentions: list[Mention] | None = None
+    root_id: str | None = None
+    parent_id: str | None = None
+    thread_id: str | None = None
 
 
-class _Received(BaseModel):
+class Received(BaseModel):
     sender: _SenderIds = Field(validation_alias=AliasPath("event", "sender", "sender_id"))
     message: _Message = Field(validation_alias=AliasPath("event", "message"))
 
+    @property
+    def in_group(self) -> bool:
+        return self.message.chat_type != "p2p"
 
-class _Text(BaseModel):
-    text: str
-
-
-class _Node(BaseModel):
-    tag: str
-    text: str | None = None
-    href: str | None = None
-    language: str | None = None
-    user_id: str | None = None
-    user_name: str | None = None
-    emoji_type: str | None = None
-
-    def markdown(self) -> str:
-        match self.tag:
-            case "a" if self.href and self.href != self.text:
-                return f"[{self.text}]({self.href})" if self.text else self.href
-            case "at":
-                return f"@{self.user_name}" if self.user_name else self.user_id or ""
-            case "code_block":
-                code = (self.text or "").rstrip("\n")
-                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-                return f"{fence}{(self.language or '').lower()}\n{code}\n{fence}"
-            case "emotion":
-                return f"[{self.emoji_type}]"
-            case "hr":
-                return "---"
-            case _:
-                return _UNREAD_NODES.get(self.tag, self.text or "")
-
-
-class _Post(BaseModel):
-    title: str | None = None
-    content: list[list[_Node]]
-    content_v2: list[list[_Node]] | None = None
-
-
-_POSTS = TypeAdapter[_Post | dict[str, _Post]](_Post | dict[str, _Post])
-
-
-def read_event(payload: bytes) -> Incoming | None:
-    """The message in an event, if a person wrote it to the bot in a direct chat."""
-    try:
-        if _Envelope.model_validate_json(payload).event_type != "im.message.receive_v1":
+    def incoming(self, bot: str) -> Incoming | None:
+        """None for a message in a group that does not mention the open_id `bot`."""
+        message, mentions = self.message, self.message.mentions or []
+        if self.in_group and not (bot and any(mention.open_id == bot for mention in mentions)):
             return None
-        origin = _Origin.model_validate_json(payload)
-        if origin.sender_type != "user" or origin.chat_type != "p2p":
-            return None
-        event = _Received.model_validate_json(payload)
-    except ValidationError as error:
-        log.warning("malformed feishu event ignored", faults=_faults(error))
-        return None
-    text = _text(event.message)
-    return Incoming(
-        id=event.message.message_id,
-        chat=Address(event.sender.open_id),
-        sender=Sender(event.sender.open_id, event.sender.union_id or ""),
-        sent_at=event.message.create_time,
-        text=text,
-        unsupported="" if text else event.message.message_type,
-    )
+        read = read_content(message.message_id, message.message_type, message.content, mentions, bot)
+        content = read or Content()
+        return Incoming(
+            id=message.message_id,
+            chat=self._address(),
+            sender=Sender(self.sender.open_id, self.sender.union_id or ""),
+            sent_at=message.create_time,
+            text=content.text,
+            unsupported="" if read else message.message_type,
+            attachments=content.attachments,
+            quote=Quote(message.parent_id) if message.parent_id else None,
+        )
+
+    def _address(self) -> Address:
+        message = self.message
+        if not self.in_group:
+            return Address(self.sender.open_id)
+        # The way into a thread is to reply to a message in it, so its first message stands for it.
+        thread = (message.root_id or message.message_id) if message.thread_id else ""
+        return Address(message.chat_id, thread, is_group=True)
 
 
-def _text(message: _Message) -> str:
+def read_event(payload: bytes) -> Received | Press | None:
     try:
-        if message.message_type == "text":
-            text = _Text.model_validate_json(message.content).text
-        elif message.message_type == "post":
-            text = _post_text(message.content)
-        else:
-            return ""
+        match _Envelope.model_validate_json(payload):
+            case _Envelope(event_type="im.message.receive_v1", sender_type="user"):
+                return Received.model_validate_json(payload)
+            case _Envelope(event_type="card.action.trigger"):
+                return Press.model_validate_json(payload)
     except ValidationError as error:
-        log.warning("feishu message is unreadable", message=message.message_id, faults=_faults(error))
-        return ""
-    names = {mention.key: f"@{mention.name}" for mention in message.mentions or () if mention.name}
-    return _MENTION_KEY.sub(lambda key: names.get(key[0], key[0]), text)
-
-
-def _post_text(content: str) -> str:
-    """Empty if the post has nothing but pictures and videos."""
-    parsed = _POSTS.validate_json(content)  # A post comes bare, or under the name of its language.
-    post = parsed if isinstance(parsed, _Post) else next(iter(parsed.values()), _Post(content=[]))
-    lines = post.content_v2 or post.content
-    if not post.title and all(node.tag in _UNREAD_NODES for line in lines for node in line):
-        return ""
-    return "\n".join([post.title or "", *("".join(node.markdown() for node in line) for line in lines)]).strip()
-
-
-def _faults(error: ValidationError) -> list[str]:
-    """Where the event is wrong, without the private words in it."""
-    return [f"{'.'.join(map(str, fault['loc']))}: {fault['type']}" for fault in error.errors()[:3]]
+        log.warning("malformed feishu event ignored", faults=faults(error))
+    return None

@@ -4,17 +4,16 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from channels.errors import LoginRequired, OutcomeUnknown, Rejected, RetryLater, SendError
+from channels.errors import LoginRequired, OutcomeUnknown, QuotaSpent, Rejected, RetryLater, SendError
 
 _STALE_TOKEN = {99991663, 99991664, 99991665, 99991666, 99991668}
 # A wrong id or secret; an app that is disabled; a Lark app on Feishu's domain, or the reverse.
 _NO_LOGIN = {10003, 10014, 99991543, 1000040345} | {99991662, 99991673} | {1000040351}
 _RATE_LIMITED = {11232, 230020, 99991400}
+_OUT_OF_SEQUENCE = 300317
 _QUOTA_SPENT = 99991403
 _STILL_SENDING = 230049
-_BAD_CONTENT = {230001, 230025, 230099}
-
-_QUOTA_RETRY_SECONDS = 3600
+_CARD_ALREADY_SENT = "ErrCode: 200780"
 
 
 class StaleToken(RetryLater):
@@ -23,6 +22,34 @@ class StaleToken(RetryLater):
 
 class BadContent(Rejected):
     """The same words may pass in a plainer form."""
+
+
+class Gone(Rejected):
+    """The message or thread to reply to is no longer there."""
+
+
+class AlreadySent(Rejected):
+    """A CardKit card can be sent only once."""
+
+
+class NotPermitted(Rejected):
+    """The app lacks a permission."""
+
+
+class PastDownloadLimit(Rejected):
+    """Feishu hands over no file above 100 MB."""
+
+
+_REJECTIONS: dict[int | None, type[Rejected]] = {
+    230001: BadContent,
+    230025: BadContent,
+    230099: BadContent,
+    230011: Gone,
+    230019: Gone,
+    230110: Gone,
+    234037: PastDownloadLimit,
+    99991672: NotPermitted,
+}
 
 
 @dataclass(frozen=True)
@@ -51,13 +78,15 @@ def classify(failure: Refusal | Exception) -> SendError:
         case Refusal(code=code) if code in _NO_LOGIN:
             return LoginRequired(f"{failure}; check app_id, app_secret and base_url, and that the app is enabled")
         case Refusal(code=code) if code == _QUOTA_SPENT:
-            return RetryLater(f"the monthly call quota is spent ({failure})", _QUOTA_RETRY_SECONDS)
-        case Refusal(code=code, status=status) if code in _RATE_LIMITED or status == 429:
+            return QuotaSpent(f"the monthly call quota is spent ({failure})")
+        case Refusal(code=code, status=status) if code in _RATE_LIMITED or code == _OUT_OF_SEQUENCE or status == 429:
             return RetryLater(str(failure), failure.retry_after)
         case Refusal(code=code, status=status) if code in (None, _STILL_SENDING) or status >= 500:
             return OutcomeUnknown(str(failure))
+        case Refusal(message=message) if _CARD_ALREADY_SENT in message:
+            return AlreadySent(str(failure))
         case _:
-            return (BadContent if failure.code in _BAD_CONTENT else Rejected)(str(failure))
+            return _REJECTIONS.get(failure.code, Rejected)(str(failure))
 
 
 def describe(error: Exception) -> str:

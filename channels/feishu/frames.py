@@ -1,5 +1,7 @@
 """The long connection's protobuf frames. The format is undocumented; tests hold it against lark-oapi's."""
 
+import json
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
@@ -35,9 +37,10 @@ class Frame:
         payload = _as_bytes(dict(fields).get(_PAYLOAD, b""))
         return cls(headers, payload, tuple(field for field in fields if field[0] != _PAYLOAD))
 
-    def ack(self, code: int, handling_ms: int) -> bytes:
-        """The same frame, with an HTTP status in place of its payload."""
-        answer = [_header("biz_rt", str(handling_ms)), (_PAYLOAD, b'{"code": %d}' % code)]
+    def ack(self, code: int, handling_ms: int, data: bytes = b"") -> bytes:
+        """The same frame, with an HTTP status and a callback's `data` in place of its payload."""
+        payload = {"code": code, "data": b64encode(data).decode()} if data else {"code": code}
+        answer = [_header("biz_rt", str(handling_ms)), (_PAYLOAD, json.dumps(payload).encode())]
         return _pack(sorted([*self._echoed, *answer], key=itemgetter(0)))
 
 

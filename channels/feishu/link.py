@@ -45,16 +45,26 @@ class _Pong(BaseModel):
 
 
 @dataclass(frozen=True)
+class Ack:
+    status: HTTPStatus = HTTPStatus.OK
+    data: bytes = b""  # The answer to a button press.
+
+
+COME_AGAIN = Ack(HTTPStatus.INTERNAL_SERVER_ERROR)
+
+
+@dataclass(frozen=True)
 class _Event:
     payload: bytes
     last_frame: Frame
     socket: aiohttp.ClientWebSocketResponse
     arrived: float = field(default_factory=time.monotonic)
 
-    async def ack(self, status: HTTPStatus) -> None:
+    async def ack(self, ack: Ack) -> None:
+        handling_ms = int((time.monotonic() - self.arrived) * 1000)
         try:
             async with asyncio.timeout(_ACK_TIMEOUT):
-                await self.socket.send_bytes(self.last_frame.ack(status, int((time.monotonic() - self.arrived) * 1000)))
+                await self.socket.send_bytes(self.last_frame.ack(ack.status, handling_ms, ack.data))
         except (aiohttp.ClientError, OSError) as error:
             log.info("feishu event not acknowledged, so it will come again", cause=describe(error))
 
@@ -64,11 +74,11 @@ class Link:
         self,
         api: Api,
         http: aiohttp.ClientSession,
-        store: Callable[[Sequence[bytes]], Awaitable[None]],
+        store: Callable[[Sequence[bytes]], Awaitable[Sequence[Ack]]],
         report: Callable[[Health], None],
         sleep: Sleep,
     ) -> None:
-        """`store` commits the payloads of some events, or raises NotStored."""
+        """`store` commits the payloads of some events and gives an Ack for each, or raises NotStored."""
         self._api, self._http, self._store, self._report, self._sleep = api, http, store, report, sleep
         self._events = asyncio.Queue[_Event](_MAX_WAITING_EVENTS)
 
@@ -82,14 +92,13 @@ class Link:
         while True:
             events = [await self._events.get()]
             events += [self._events.get_nowait() for _ in range(self._events.qsize())]  # A burst is one commit.
-            status = HTTPStatus.OK
             try:
-                await self._store([event.payload for event in events])
+                acks = await self._store([event.payload for event in events])
             except NotStored as error:
                 log.warning("feishu events not stored, so they will come again", cause=str(error))
-                status = HTTPStatus.INTERNAL_SERVER_ERROR
-            for event in events:
-                await event.ack(status)
+                acks = [COME_AGAIN] * len(events)
+            for event, ack in zip(events, acks, strict=True):
+                await event.ack(ack)
 
     async def _stay_connected(self) -> NoReturn:
         self._report(Health(State.CONNECTING))
@@ -170,7 +179,7 @@ class _Listener:
                 self._events.put_nowait(event)
             except asyncio.QueueFull:
                 log.warning("too many feishu events wait to be stored, so this one will come again")
-                await event.ack(HTTPStatus.INTERNAL_SERVER_ERROR)
+                await event.ack(COME_AGAIN)
 
     def _follow(self, ping_interval: float | None) -> None:
         if ping_interval and ping_interval > 0:

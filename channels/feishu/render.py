@@ -1,14 +1,16 @@
-"""Turns Markdown into the body of a send request: a card that renders it, or plain text. Neither mentions anyone."""
+"""Turns Markdown into a message: a card that renders it, or plain text. Neither mentions anyone."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from channels.feishu.api import serialise, to_json
 from channels.markdown import blocks, count_tables, map_prose
-from channels.protocol import Address, Outgoing
+from channels.split import split_markdown
 
 _MAX_CARD_BYTES = 25 * 1024  # Feishu takes 30 KB, but counts after it has expanded the styling.
 _MAX_TABLES = 3  # The docs allow four, but Feishu's own plugin saw four refused.
-_LONGEST_ID = "x" * 50
+_ENVELOPE_BYTES = 200  # The ids around a message's content.
 
 _LIVE_IN_PROSE = re.compile(
     r"""
@@ -24,25 +26,53 @@ _TEXT_TAG = re.compile(r"<(?=\s*/?at\b|/?[bisu]>)", re.IGNORECASE)
 _SOFT_BREAK = re.compile(r"(?<!\\)(?<!  )\n(?!\Z)")
 
 
-def card_request(message: Outgoing) -> dict[str, str]:
-    markdown = map_prose(_keep_line_breaks(message.text), _defuse_prose, _defuse_code)
-    card = {"schema": "2.0", "body": {"elements": [{"tag": "markdown", "content": markdown}]}}
-    return _request(message, "interactive", card)
+Json = Mapping[str, object]
 
 
-def text_request(message: Outgoing) -> dict[str, str]:
+@dataclass(frozen=True)
+class Bubble:
+    """A message as the send call takes it."""
+
+    kind: str
+    content: Json
+
+    def fields(self) -> dict[str, str]:
+        return {"msg_type": self.kind, "content": to_json(self.content)}
+
+    def fits(self) -> bool:
+        return len(serialise(self.fields())) + _ENVELOPE_BYTES <= _MAX_CARD_BYTES
+
+
+def card(*elements: Json, **config: object) -> Json:
+    return {"schema": "2.0", **({"config": config} if config else {}), "body": {"elements": elements}}
+
+
+def markdown_element(markdown: str) -> dict[str, str]:
+    return {"tag": "markdown", "content": map_prose(_keep_line_breaks(markdown), _defuse_prose, _defuse_code)}
+
+
+def as_card(markdown: str) -> Bubble:
+    return Bubble("interactive", card(markdown_element(markdown)))
+
+
+def as_text(markdown: str) -> Bubble:
     # Plain text has tags too, and no way to escape them.
-    return _request(message, "text", {"text": _TEXT_TAG.sub("＜", message.text)})
+    return Bubble("text", {"text": _TEXT_TAG.sub("＜", markdown)})
 
 
-def fits_card(markdown: str) -> bool:
+def split_into_cards(markdown: str) -> list[str]:
+    return split_markdown(markdown, _fits_card)
+
+
+def first_card(markdown: str) -> str:
+    """As much as one card holds, at a cost that does not grow with the rest."""
+    return next(iter(split_into_cards(markdown[:_MAX_CARD_BYTES])), "")
+
+
+def _fits_card(markdown: str) -> bool:
     if len(markdown.encode(errors="replace")) > _MAX_CARD_BYTES or count_tables(markdown) > _MAX_TABLES:
         return False
-    return len(serialise(card_request(Outgoing(Address(_LONGEST_ID), markdown, _LONGEST_ID)))) <= _MAX_CARD_BYTES
-
-
-def _request(message: Outgoing, kind: str, content: object) -> dict[str, str]:
-    return {"receive_id": message.chat.id, "msg_type": kind, "content": to_json(content), "uuid": message.key}
+    return as_card(markdown).fits()
 
 
 def _keep_line_breaks(markdown: str) -> str:

@@ -44,7 +44,7 @@ def clock():
 def make_channel(feishu, http, host, clock):
     def make(host=host, clock=clock, **settings):
         settings = {"app_id": APP, "app_secret": SECRET, "base_url": feishu.url} | settings
-        return FeishuChannel(FeishuSettings(**settings), http, host, sleep=clock.sleep)
+        return FeishuChannel(FeishuSettings(**settings), http, host, sleep=clock.sleep, now=clock.now)
 
     return make
 

@@ -3,6 +3,7 @@ import contextlib
 import json
 import secrets
 import socket
+import time
 
 from aiohttp import web
 from aiohttp.abc import AbstractResolver
@@ -14,10 +15,14 @@ APP, SECRET, ANN = "cli_a", "the-app-secret", "ou_ann"
 
 
 class Clock:
-    """Records the waits between attempts to connect, and lets each pass in a moment."""
+    """Records a channel's waits, and lets each pass in a moment."""
 
     def __init__(self):
         self.waits = []
+        self.ahead = 0
+
+    def now(self):
+        return time.time() + self.ahead
 
     async def sleep(self, seconds):
         self.waits.append(seconds)
@@ -36,8 +41,14 @@ class LoopbackResolver(AbstractResolver):
         pass
 
 
-def outgoing(text, to=ANN):
-    return Outgoing(Address(to), text, secrets.token_hex(25))
+def outgoing(text, to=ANN, **fields):
+    return Outgoing(Address(to) if isinstance(to, str) else to, text, secrets.token_hex(23)[:45], **fields)
+
+
+async def heard(feishu, host, text="", **how):
+    """Ann's message as the gateway gets it, or None."""
+    await feishu.acked(sent := await feishu.say(APP, ANN, text, **how))
+    return next((message for message in host.messages if message.id == sent), None)
 
 
 async def reply(channel, markdown):
@@ -54,6 +65,7 @@ def event(content, message_type="text", **fields):
     message = {
         "message_id": "om_1",
         "create_time": "1790000000123",
+        "chat_id": "oc_1",
         "chat_type": "p2p",
         "message_type": message_type,
         "content": content if isinstance(content, str) else json.dumps(content),

@@ -12,18 +12,23 @@ from tests.channels.feishu.support import ANN, event
 IMAGE = {"tag": "img", "image_key": "img_1"}
 
 
+def read(payload):
+    found = read_event(payload)
+    return found and found.incoming("ou_bot")
+
+
 def words(text):
     return {"tag": "text", "text": text, "style": []}
 
 
 def test_a_message_without_optional_fields_is_read():
     sent_at = datetime.fromtimestamp(1790000000.123, UTC)
-    assert read_event(event({"text": "你好"})) == Incoming("om_1", Address(ANN), Sender(ANN), sent_at, "你好")
+    assert read(event({"text": "你好"})) == Incoming("om_1", Address(ANN), Sender(ANN), sent_at, "你好")
 
 
 def test_mentions_become_names():
     mentions = [{"key": "@_user_1", "name": "安"}, {"key": "@_user_10", "name": "波"}]
-    assert read_event(event({"text": "@_user_10 问 @_user_1"}, mentions=mentions)).text == "@波 问 @安"
+    assert read(event({"text": "@_user_10 问 @_user_1"}, mentions=mentions)).text == "@波 问 @安"
 
 
 @pytest.mark.parametrize("language", [None, "zh_cn"])
@@ -37,7 +42,7 @@ def test_a_post_becomes_markdown(language):
         [{"tag": "from_the_future", "text": "完"}],
     ]
     post = {"title": "周报", "content": lines}
-    message = read_event(event({language: post} if language else post, "post"))
+    message = read(event({language: post} if language else post, "post"))
     assert (
         message.text == "周报\n见[文档](https://example.com)\n@波[OK]\n[image]\n````python\nprint('```')\n````\n---\n完"
     )
@@ -46,27 +51,28 @@ def test_a_post_becomes_markdown(language):
 
 def test_a_posts_newer_content_is_preferred():
     post = {"content": [[words("粗")]], "content_v2": [[{"tag": "md", "text": "**粗**"}]]}
-    assert read_event(event(post, "post")).text == "**粗**"
+    assert read(event(post, "post")).text == "**粗**"
 
 
 @pytest.mark.parametrize(
     ("kind", "content"),
     [
-        ("image", {"image_key": "img_1"}),
-        ("merge_forward", "Merged and Forwarded Message"),
-        ("post", {"title": "", "content": [[IMAGE]]}),
+        ("sticker", {"file_key": "file_1"}),
+        ("folder", {"file_key": "file_1", "file_name": "照片"}),
+        ("location", {"name": "家"}),
+        ("image", {}),
         ("post", {}),
         ("text", "not JSON"),
     ],
 )
 def test_what_cannot_be_read_is_handed_over_under_its_kind(kind, content):
-    message = read_event(event(content, kind))
+    message = read(event(content, kind))
     assert (message.text, message.unsupported) == ("", kind)
 
 
 def test_a_malformed_event_is_logged_without_its_words():
     with capture_logs() as logs:
-        assert read_event(event({"text": "private"}, create_time="soon")) is None
+        assert read(event({"text": "private"}, create_time="soon")) is None
     assert "create_time" in str(logs)
     assert "private" not in str(logs)
 
@@ -79,5 +85,5 @@ JSON = st.recursive(
 
 @given(JSON, st.sampled_from(["text", "post"]))
 def test_any_content_gives_either_text_or_an_unsupported_kind(content, kind):
-    message = read_event(event(content, kind))
+    message = read(event(content, kind))
     assert bool(message.text) != bool(message.unsupported)

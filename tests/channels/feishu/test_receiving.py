@@ -95,9 +95,8 @@ async def test_events_past_the_queue_bound_are_refused_and_come_again(
     assert {message.id for message in slow_host.messages} == set(sent)
 
 
-@pytest.mark.parametrize("how", [{"group": "oc_team", "mention": True}, {"sender_type": "bot"}])
-async def test_groups_and_other_bots_are_acknowledged_and_dropped(feishu, host, listening, how):
-    await feishu.acked(await feishu.say(APP, ANN, "你好", **how))
+async def test_other_bots_are_acknowledged_and_dropped(feishu, host, listening):
+    await feishu.acked(await feishu.say(APP, ANN, "你好", sender_type="bot"))
     assert host.commits == 0
 
 

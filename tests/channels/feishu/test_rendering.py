@@ -1,6 +1,5 @@
 """What the phone shows for a reply."""
 
-import json
 import re
 
 import pytest
@@ -8,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from channels.feishu.render import card_request, text_request
-from tests.channels.feishu.support import APP, outgoing, reply
+from channels.feishu.render import as_card, as_text
+from tests.channels.feishu.support import APP, reply
 
 COMMONMARK = MarkdownIt("commonmark").enable("table").disable("html_block")  # As Feishu describes its cards.
 MENTIONS = '<at id=all></at> <at user_id="all"></at> `<at id=ou_bo></at>`\n\n```\n<AT email=a@b.c></at>\n```'
@@ -20,7 +19,7 @@ def table(n):
 
 
 def card_markdown(text):
-    (element,) = json.loads(card_request(outgoing(text))["content"])["body"]["elements"]
+    (element,) = as_card(text).content["body"]["elements"]
     return element["content"]
 
 
@@ -121,5 +120,5 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_no_mixture_of_markup_leaves_a_mention_or_an_image_live(text):
-    assert not re.search(r"<at\b", card_markdown(text) + text_request(outgoing(text))["content"])
+    assert not re.search(r"<at\b", card_markdown(text) + as_text(text).content["text"])
     assert "<img" not in as_html(text)

@@ -4,7 +4,7 @@ import weakref
 import pytest
 from aiohttp import web
 
-from channels.errors import LoginRequired, OutcomeUnknown, Rejected, RetryLater
+from channels.errors import LoginRequired, OutcomeUnknown, QuotaSpent, Rejected, RetryLater
 from channels.feishu.pacing import Pacer
 from channels.feishu.settings import FeishuSettings
 from channels.protocol import State
@@ -90,7 +90,7 @@ async def test_a_retry_after_a_lost_fallback_shows_one_message(feishu, channel):
         (99991400, 429, RetryLater, 7),
         (99991400, 400, RetryLater, 7),
         (230020, 400, RetryLater, None),
-        (99991403, 429, RetryLater, 3600),
+        (99991403, 429, QuotaSpent, None),
         (230049, 400, OutcomeUnknown, None),
         (2200, 500, OutcomeUnknown, None),
         (99991662, 400, LoginRequired, None),
@@ -160,7 +160,7 @@ async def test_an_app_is_paced_by_the_minute(feishu, make_channel):
 
 async def test_the_pacer_forgets_a_chat_that_has_gone_quiet(feishu):
     pacer = Pacer(FeishuSettings(app_id=APP, app_secret=SECRET))
-    async with pacer.turn(ANN):
-        entry = weakref.ref(pacer._per_chat[ANN])
+    async with pacer.turn("send", ANN):
+        entry = weakref.ref(pacer._slots["send", ANN, 1])
     assert entry()
-    await feishu.until(lambda: entry() is None and not pacer._per_chat)
+    await feishu.until(lambda: entry() is None)

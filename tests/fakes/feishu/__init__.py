@@ -10,8 +10,8 @@
 It lives on the caller's event loop, so a client that blocks needs its own thread or process. Times are monotonic.
 
 Its own guesses: a socket URL works once, parts come last first, an event raised while offline waits for the next
-redelivery, and mentions inside Markdown code are inert. Not simulated: webhooks, registration, scopes, the children
-of a merge_forward, and CardKit's element insert, patch, delete and batch calls.
+redelivery, and mentions inside Markdown code are inert. Not simulated: webhooks, registration, and CardKit's element
+insert, patch, delete and batch calls.
 """
 
 from tests.fakes.feishu.frames import Frame

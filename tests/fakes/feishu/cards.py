@@ -21,6 +21,8 @@ class Cards:
         """A CardKit `entity` is refused with the fault's own code; a card inside a message, with 230099."""
         parts, v2 = nodes(card), card.get("schema") == "2.0"
         ids = [node["element_id"] for node in parts if "element_id" in node]
+        controls = [node for form in parts if form["tag"] == "form" for node in nodes(form)]
+        names = [node.get("name") for node in controls if node["tag"] in ("form", "input", "button")]
         prose = "\n".join(CODE.sub("", node["content"]) for node in parts if node["tag"] == "markdown")
         tables = len(_TABLE.findall(prose)) + sum(node["tag"] == "table" for node in parts)
         images = _IMAGE.findall(prose) + [node["img_key"] for node in parts if node["tag"] == "img"]
@@ -33,6 +35,7 @@ class Cards:
             (all(re.fullmatch(r"[A-Za-z]\w{0,19}", i, re.ASCII) for i in ids), 300301, "malformed element_id"),
             (not v2 or card.get("config", {}).get("update_multi", True), 300302, "update_multi is false"),
             (not v2 or all(node["tag"] not in ("action", "note") for node in parts), 200861, "unsupported tag"),
+            (all(names) and len(names) == len(set(names)), 200530, "a form's controls need unique names"),
             (all(key in app.uploads for key in images), 200570, "card contains invalid image keys"),
             (tables <= self._tenant.limits.tables, 11310, "card table number over limit"),
         ):

@@ -8,7 +8,9 @@ from aiohttp import web
 
 from tests.fakes.feishu.records import Message
 from tests.fakes.feishu.rendering import nodes, render
-from tests.fakes.feishu.wire import KB, MB, dump, need, new_id
+from tests.fakes.feishu.wire import KB, MB, need, new_id
+
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|BM", re.DOTALL)
 
 
 class Messages:
@@ -30,12 +32,17 @@ class Messages:
             need(card.message is None, 230099, "ext=ErrCode: 200780; ErrMsg: card binding biz count over limit; ")
             card.message, content = message, card.json
         message.files = {key: app.uploads[key][1] for name, key in content.items() if name.endswith("_key")}
+        message.file_name = "".join(app.uploads[key][2] for key in message.files)
         message.show(content)
         self._tenant.messages[message.message_id] = app.uuids[uuid] = message
         return {"data": _item(message)}
 
     async def get(self, app, request, _body):
-        return {"data": {"items": [_item(self._target(app, request))]}}
+        items = list(_with_descendants(self._target(app, request), {}))
+        if request.query.get("with_sender_name") != "true":
+            for item in items:
+                item["sender"].pop("sender_name", None)
+        return {"data": {"items": items}}
 
     async def change(self, app, request, body):
         message = self._target(app, request)
@@ -80,8 +87,9 @@ class Messages:
         need(kind in form and label in labels and (is_image or form.get("file_name")), 234001, "invalid field")
         need(data, 234010, "empty file")
         need(len(data) <= (10 if is_image else 30) * MB, 234006, "file too large")
+        need(not is_image or _PICTURE.match(data), 234011, "cannot recognise the image format")
         key = new_id("img_v3" if is_image else "file_v3")
-        app.uploads[key] = "image" if is_image else label, data
+        app.uploads[key] = "image" if is_image else label, data, form.get("file_name", b"").decode()
         return {"data": {kind + "_key": key}}
 
     def _target(self, app, request, code=230001):
@@ -99,6 +107,7 @@ class Messages:
         else:
             to, prefix = body["receive_id"], {"open_id": "ou_", "chat_id": "oc_"}[request.query["receive_id_type"]]
             need(to.startswith(prefix), 230034, "receive_id does not fit receive_id_type")
+            need(to not in app.unavailable, 230013, "the bot has no availability to this user")
             message.chat_id = app.direct_chat(to) if prefix == "ou_" else to
             need(message.chat_id in app.chats, 230002, "the bot is not in that chat")
 
@@ -109,7 +118,7 @@ class Messages:
             need(kind == "text" or "content" not in content, 230001, "a post needs a language key")
             need(render(kind, content, set()).strip() or nodes(content), 230001, "empty content")
         elif kind != "interactive":
-            uploaded_as, _ = app.uploads[content["image_key" if kind == "image" else "file_key"]]
+            uploaded_as, *_ = app.uploads[content["image_key" if kind == "image" else "file_key"]]
             fitting = {"image": "image", "opus": "audio", "mp4": "media"}.get(uploaded_as, "file")
             need(kind == fitting, 230055, "wrong file type")
         elif content.get("type") != "card":
@@ -117,15 +126,25 @@ class Messages:
         return content
 
 
+def _with_descendants(message, place):
+    yield _item(message) | place
+    for child in message.bundled:
+        yield from _with_descendants(child, {"upper_message_id": message.message_id})
+
+
 def _item(message):
     if message.sender == "bot":
         sender = {"id": message.app_id, "id_type": "app_id", "sender_type": "app"}
     else:
-        sender = {"id": message.sender, "id_type": "open_id", "sender_type": "user"}
+        sender = {"id": message.sender, "id_type": "open_id", "sender_type": "user", "sender_name": message.sender_name}
     created = time.time() - time.monotonic() + message.created_at
     return message.ids() | {
         "msg_type": message.msg_type,
         "create_time": str(int(created * 1000)),
         "sender": sender,
-        "body": {"content": dump(message.content)},
+        "body": {"content": message.raw_content()},
+        "mentions": [
+            {"key": f"@_user_{n}", "id": open_id, "id_type": "open_id", "name": name}
+            for n, (open_id, name) in enumerate(message.mentions, 1)
+        ],
     }

@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from tests.fakes.feishu.rendering import is_streaming, render
-from tests.fakes.feishu.wire import Refusal
+from tests.fakes.feishu.wire import Refusal, dump
+
+SCOPES = (
+    "im:message.p2p_msg:readonly",
+    "im:message.group_at_msg:readonly",
+    "im:message:send_as_bot",
+    "im:message:readonly",
+    "im:resource",
+    "cardkit:card:write",
+    "application:application:self_manage",
+)
 
 
 @dataclass
@@ -53,10 +63,17 @@ class Message:
     pinged: set[str] = field(default_factory=set)  # Everyone that any version mentioned, "all" included.
     reactions: dict[str, str] = field(default_factory=dict)  # Emoji type by reaction id.
     files: dict[str, bytes] = field(default_factory=dict)
+    file_name: str = ""
+    sender_name: str = ""
+    mentions: list[tuple[str, str]] = field(default_factory=list)  # The open_id and name of @_user_1, @_user_2 and on.
+    bundled: list["Message"] = field(default_factory=list)  # What a merge_forward holds.
 
     def ids(self):
         names = ("message_id", "chat_id", "parent_id", "root_id", "thread_id")
         return {name: value for name in names if (value := getattr(self, name))}
+
+    def raw_content(self):
+        return "Merged and Forwarded Message" if self.msg_type == "merge_forward" else dump(self.content)
 
     def show(self, content):
         text = render(self.msg_type, content, self.pinged)
@@ -95,11 +112,14 @@ class App:
     secret: str
     bot_open_id: str
     hears_all: bool  # Has im:message.group_msg, so group messages arrive without a mention.
+    has_bot: bool = True
+    scopes: set[str] = field(default_factory=lambda: set(SCOPES))
+    unavailable: set[str] = field(default_factory=set)  # The open_ids outside the app's availability.
     sockets: dict = field(default_factory=dict)  # Each open socket, with the request that opened it.
     chats: set[str] = field(default_factory=set)
     tokens: dict[str, float] = field(default_factory=dict)  # When each ends.
     uuids: dict[str | None, Message] = field(default_factory=dict)
-    uploads: dict[str, tuple[str, bytes]] = field(default_factory=dict)  # (file_type or "image", data) by key.
+    uploads: dict[str, tuple[str, bytes, str]] = field(default_factory=dict)  # (file_type or "image", data, name).
     faults: dict[str, list[Refusal | None]] = field(default_factory=lambda: defaultdict(list))  # None cuts the answer.
 
     def direct_chat(self, open_id):

@@ -11,6 +11,15 @@ from tests.fakes.feishu.wire import MB, Refusal, need
 
 INJECTED = "injected"
 _IM, _CARDS = "/open-apis/im/v1/messages", "/open-apis/cardkit/v1/cards"
+_APPS = "/open-apis/application/v6"
+_SCOPES = {  # Any one of them will do.
+    "send": {"im:message:send_as_bot", "im:message"},
+    "get": {"im:message:readonly", "im:message"},
+    "download": {"im:message:readonly", "im:message"},
+    "upload": {"im:resource"},
+    "availability": {"application:application:self_manage", "admin:app.info:readonly"},
+    **{f"card_{call}": {"cardkit:card:write"} for call in ("create", "update", "settings", "content")},
+}
 _LOGINS = {"token": ("app_id", "app_secret", 10014), "endpoint": ("AppID", "AppSecret", 1000040345)}
 
 
@@ -25,6 +34,8 @@ class Routes:
             ("token", "POST", "/open-apis/auth/v3/tenant_access_token/internal", self._token),
             ("endpoint", "POST", "/callback/ws/endpoint", link.endpoint),
             ("bot_info", "GET", "/open-apis/bot/v3/info", self._bot_info),
+            ("scopes", "GET", _APPS + "/scopes", self._scopes),
+            ("availability", "POST", _APPS + "/applications/{app}/visibility/check_white_black_list", self._visible),
             ("send", "POST", _IM, messages.send),
             ("send", "POST", _IM + "/{message}/reply", messages.send),
             ("get", "GET", _IM + "/{message}", messages.get),
@@ -83,6 +94,7 @@ class Routes:
         need(scheme == "Bearer" and token, 99991661, "missing access token")
         app = next((app for app in self._tenant.apps.values() if app.tokens.get(token, 0) > monotonic()), None)
         need(app, 99991663, "invalid access token")
+        need(op not in _SCOPES or _SCOPES[op] & app.scopes, 99991672, f"one of these is required: {_SCOPES.get(op)}")
         self._tenant.throttle(app.app_id + op, self._tenant.limits.api_qps, 1, 99991400)
         self._tenant.throttle(app.app_id + op, self._tenant.limits.api_qpm, 60, 99991400)
         return app
@@ -95,4 +107,14 @@ class Routes:
         return {"tenant_access_token": token, "expire": round(end - now)}
 
     async def _bot_info(self, app, _request, _body):
+        need(app.has_bot, 11205, "app do not have bot")
         return {"bot": {"activate_status": 2, "app_name": "Bot", "open_id": app.bot_open_id}}
+
+    async def _scopes(self, app, _request, _body):
+        return {"data": {"scopes": [{"scope_name": s, "grant_status": 1, "scope_type": "tenant"} for s in app.scopes]}}
+
+    async def _visible(self, app, request, body):
+        need(request.match_info["app"] == app.app_id and len(body["user_ids"]) <= 100, 210001, "param is invalid")
+        others = {"in_black_list": False, "in_paid_list": False}
+        people = [{"user_id": who, "in_white_list": who not in app.unavailable, **others} for who in body["user_ids"]]
+        return {"data": {"user_visibility_list": people}}

@@ -83,6 +83,7 @@ class FakeFeishu:
         sender_type="user",
         group="",
         mention=False,
+        others=(),
         reply_to="",
         thread="",
         msg_type="text",
@@ -90,31 +91,55 @@ class FakeFeishu:
         files=None,
         parts=1,
     ):
-        """Send a message, and return its id at once. `files` maps the keys used in `content` to their bytes."""
+        """Send a message, and return its id at once. `files` maps the keys used in `content` to their bytes.
+
+        `others` are the (open_id, name) of further mentions. In a `thread`, `reply_to` is its first message.
+        """
         app = self.apps[app_id]
         app.chats.add(chat := group or app.direct_chat(open_id))
         content = content or {"text": "@_user_1 " * mention + text}
         root = reply_to and (self.messages[reply_to].root_id or reply_to)
         message = Message(new_id("om"), app_id, chat, open_id, msg_type, content, reply_to, root, thread, text)
-        message.files = files or {}
+        message.files, message.mentions = files or {}, [(app.bot_open_id, "Bot")] * mention + list(others)
+        if thread and root:
+            self.messages[root].thread_id = thread
         self.messages[message.message_id] = message
         if not group or mention or app.hears_all:
             sender_id = {"open_id": open_id, "union_id": union_id or "on_" + open_id, "user_id": None}
             self._events[message.message_id] = {
                 "sender": {"sender_id": sender_id, "sender_type": sender_type, "tenant_key": "tenant"},
-                "message": _received(message, "group" if group else "p2p", app.bot_open_id if mention else None),
+                "message": _received(message, "group" if group else "p2p"),
             }
             self.redeliver(message.message_id, parts)
         return message.message_id
 
+    async def forward(self, app_id, open_id, lines):
+        """Forward a bundle of (name, what) lines: a text, a (msg_type, content) pair, or a list for an inner bundle."""
+
+        def bundled(name, what):
+            plain = ("merge_forward", {}) if isinstance(what, list) else ("text", {"text": what})
+            kind, content = what if isinstance(what, tuple) else plain
+            inner = [bundled(*line) for line in what] if isinstance(what, list) else []
+            return Message(new_id("om"), app_id, "oc_far", new_id("ou"), kind, content, sender_name=name, bundled=inner)
+
+        sent = await self.say(app_id, open_id, msg_type="merge_forward")
+        self.messages[sent].bundled = [bundled(*line) for line in lines]
+        return sent
+
     async def click(self, message_id, open_id, label, form=None):
-        """Press the card button with this label. A callback is never repeated; `.data` is the bot's answer."""
+        """Press the card button with this label. A callback is never repeated; `.data` is the bot's answer.
+
+        A form's button submits its inputs as they were filled in advance, unless `form` has other values by name.
+        """
         message = self.messages[message_id]
         (button,) = (n for n in nodes(message.content) if n["tag"] == "button" and n["text"]["content"] == label)
         value = next((b["value"] for b in button.get("behaviors", []) if b["type"] == "callback"), button.get("value"))
+        if button.get("form_action_type") == "submit":
+            inputs = (n for n in nodes(message.content) if n["tag"] == "input")
+            form = {n["name"]: n.get("default_value", "") for n in inputs} | (form or {})
         action = {"tag": "button", "value": value, "name": button.get("name"), "form_value": form}
         event = {
-            "operator": {"open_id": open_id, "tenant_key": "tenant"},
+            "operator": {"open_id": open_id, "union_id": "on_" + open_id, "tenant_key": "tenant"},
             "token": new_id("c"),
             "host": "im_message",
             "action": {name: value for name, value in action.items() if value is not None},
@@ -171,18 +196,18 @@ class FakeFeishu:
         self.apps[app_id].faults[op] += [None] * n
 
 
-def _received(message, chat_type, mentioned_bot):
+def _received(message, chat_type):
     stamp = str(int(time.time() * 1000))
     fields = message.ids() | {
         "create_time": stamp,
         "update_time": stamp,
         "chat_type": chat_type,
         "message_type": message.msg_type,
-        "content": dump(message.content),
+        "content": message.raw_content(),
     }
-    if mentioned_bot:
-        bot = {"key": "@_user_1", "id": {"open_id": mentioned_bot}, "name": "Bot", "tenant_key": "tenant"}
-        fields["mentions"] = [bot]
+    for n, (open_id, name) in enumerate(message.mentions, 1):
+        mention = {"key": f"@_user_{n}", "id": {"open_id": open_id}, "name": name, "tenant_key": "tenant"}
+        fields.setdefault("mentions", []).append(mention)
     return fields
 
 

@@ -1,0 +1,94 @@
+"""Tests an app's credentials, permissions and availability, without sending anything to anyone."""
+
+from collections.abc import AsyncIterator
+
+from pydantic import AliasPath, BaseModel, Field
+
+from channels.errors import LoginRequired, Rejected, SendError
+from channels.feishu.api import Api, Call, route
+from channels.feishu.settings import FeishuSettings
+from channels.protocol import Finding
+
+_STREAMING, _AVAILABILITY = "cardkit:card:write", "application:application:self_manage"
+# Each permission that the channel uses, with the wider or older ones that will do in its place.
+SCOPES: dict[str, tuple[str, ...]] = {
+    "im:message.p2p_msg:readonly": ("im:message.p2p_msg",),
+    "im:message.group_at_msg:readonly": ("im:message.group_at_msg", "im:message.group_msg"),
+    "im:message:send_as_bot": ("im:message",),
+    "im:message:readonly": ("im:message",),
+    "im:resource": ("im:resource:upload",),
+    _STREAMING: (),
+    _AVAILABILITY: ("admin:app.info:readonly",),
+}
+_ENABLED, _GRANTED = 2, 1
+_PEOPLE_PER_CALL = 100
+
+
+class _Scope(BaseModel):
+    scope_name: str
+    grant_status: int
+    scope_type: str = "tenant"
+
+
+class _Scopes(BaseModel):
+    scopes: list[_Scope] = Field([], validation_alias=AliasPath("data", "scopes"))
+
+
+class _Person(BaseModel):
+    user_id: str
+    in_white_list: bool = False
+    in_paid_list: bool = False
+    in_black_list: bool = False
+
+
+class _People(BaseModel):
+    people: list[_Person] = Field(validation_alias=AliasPath("data", "user_visibility_list"))
+
+
+async def check_app(api: Api, settings: FeishuSettings) -> list[Finding]:
+    findings = []
+    try:
+        async for finding in _findings(api, settings):
+            findings.append(finding)
+    except LoginRequired as error:
+        return [Finding("feishu_credentials", False, str(error))]
+    except SendError as error:
+        findings.append(Finding("feishu_unchecked", False, str(error)))
+    return findings
+
+
+async def _findings(api: Api, settings: FeishuSettings) -> AsyncIterator[Finding]:
+    await api.token()
+    yield Finding("feishu_credentials", True)
+    yield await _bot_ability(api)
+    held = await _scopes_held(api)
+    for scope in SCOPES:
+        if settings.streaming or scope != _STREAMING:
+            yield Finding("feishu_permission", scope in held, scope)
+    if _AVAILABILITY in held:
+        people = list(dict.fromkeys(settings.owners + settings.members))
+        for start in range(0, len(people), _PEOPLE_PER_CALL):
+            for finding in await _availability(api, settings.app_id, people[start : start + _PEOPLE_PER_CALL]):
+                yield finding
+
+
+async def _bot_ability(api: Api) -> Finding:
+    try:
+        bot = await api.bot()
+    except Rejected as error:
+        return Finding("feishu_bot", False, str(error))
+    is_enabled = bot.status == _ENABLED
+    return Finding("feishu_bot", is_enabled, bot.name if is_enabled else f"activate_status {bot.status}")
+
+
+async def _scopes_held(api: Api) -> set[str]:
+    listed = (await api.call(Call("scopes", "GET", route("/application/v6/scopes")), _Scopes)).scopes
+    granted = {each.scope_name for each in listed if each.grant_status == _GRANTED and each.scope_type == "tenant"}
+    return {scope for scope, others in SCOPES.items() if granted & {scope, *others}}
+
+
+async def _availability(api: Api, app_id: str, people: list[str]) -> list[Finding]:
+    path = route("/application/v6/applications/{}/visibility/check_white_black_list?user_id_type=open_id", app_id)
+    listed = (await api.call(Call("availability", "POST", path, {"user_ids": people}), _People)).people
+    served = {each.user_id for each in listed if (each.in_white_list or each.in_paid_list) and not each.in_black_list}
+    return [Finding("feishu_available", person in served, person) for person in people]

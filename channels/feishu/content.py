@@ -1,0 +1,155 @@
+"""Reads what a Feishu message holds, whether an event brought it or it was looked up."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import structlog
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, TypeAdapter, ValidationError
+
+from channels.protocol import Attachment, Content
+
+log = structlog.get_logger()
+
+_MENTION = re.compile(r'(?:(?P<key>@_user_\d+|@_all\b)|<at user_id="(?P<id>[^"]*)">(?P<name>[^<]*)</at>)(?P<gap> ?)')
+_PICTURE = re.compile(r"!\[[^\[\]]*\]\((img_[\w-]+)\)")
+_PLACEHOLDERS = {"img": "[image]", "media": "[video]"}
+_FILE_KINDS: dict[str, Literal["file", "audio", "video"]] = {"file": "file", "audio": "audio", "media": "video"}
+
+
+class Mention(BaseModel):
+    key: str
+    name: str | None = None
+    open_id: str | None = Field(None, validation_alias=AliasChoices(AliasPath("id", "open_id"), "open_id"))
+
+
+class _Text(BaseModel):
+    text: str
+
+
+class _Image(BaseModel):
+    image_key: str = Field(min_length=1)
+
+
+class _File(BaseModel):
+    file_key: str = Field(min_length=1)
+    file_name: str | None = None
+    is_folder: bool = False
+
+
+class _Node(BaseModel):
+    tag: str
+    text: str | None = None
+    href: str | None = None
+    language: str | None = None
+    user_id: str | None = None
+    user_name: str | None = None
+    emoji_type: str | None = None
+    image_key: str | None = None
+    file_key: str | None = None
+
+    def markdown(self) -> str:
+        match self.tag:
+            case "a" if self.href and self.href != self.text:
+                return f"[{self.text}]({self.href})" if self.text else self.href
+            case "at":
+                return f'<at user_id="{self.user_id or ""}">{(self.user_name or "").replace("<", "＜")}</at>'
+            case "code_block":
+                code = (self.text or "").rstrip("\n")
+                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+                return f"{fence}{(self.language or '').lower()}\n{code}\n{fence}"
+            case "emotion":
+                return f"[{self.emoji_type}]"
+            case "hr":
+                return "---"
+            case "md":
+                return _PICTURE.sub(_PLACEHOLDERS["img"], self.text or "")
+            case _:
+                return _PLACEHOLDERS.get(self.tag, self.text or "")
+
+    def attachments(self, message_id: str) -> list[Attachment]:
+        match self.tag:
+            case "img" if self.image_key:
+                return [Attachment("image", f"{message_id}/{self.image_key}")]
+            case "media" if self.file_key:
+                return [Attachment("video", f"{message_id}/{self.file_key}")]
+            case "md":
+                return [Attachment("image", f"{message_id}/{key}") for key in _PICTURE.findall(self.text or "")]
+            case _:
+                return []
+
+
+class _Post(BaseModel):
+    title: str | None = None
+    content: list[list[_Node]]
+    content_v2: list[list[_Node]] | None = None
+    files: list[_File] | None = None
+
+
+_POSTS = TypeAdapter[_Post | dict[str, _Post]](_Post | dict[str, _Post])
+
+
+def read_content(message_id: str, kind: str, raw: str, mentions: Sequence[Mention], bot: str = "") -> Content | None:
+    """None if it cannot be read. Mentions become names, but those of the open_id `bot` are taken out.
+
+    An attachment's `ref` is `<message id>/<key>`, or the message's id alone for a forwarded bundle.
+    """
+    try:
+        content = _read(message_id, kind, raw)
+    except ValidationError as error:
+        log.warning("feishu message is unreadable", message=message_id, faults=faults(error))
+        return None
+    if not (content and (content.text.strip() or content.attachments)):
+        return None
+    text = _name_mentions(content.text, mentions, bot).strip()
+    has_words = re.sub(r"\[image\]|\[video\]|\s", "", text) or not content.attachments
+    return Content(text if has_words else "", content.attachments)
+
+
+def faults(error: ValidationError) -> list[str]:
+    """Where the data is wrong, without the private words in it."""
+    return [f"{'.'.join(map(str, fault['loc']))}: {fault['type']}" for fault in error.errors()[:3]]
+
+
+def _read(message_id: str, kind: str, raw: str) -> Content | None:
+    match kind:
+        case "text":
+            return Content(_Text.model_validate_json(raw).text)
+        case "post":
+            return _read_post(message_id, raw)
+        case "image":
+            attachment = Attachment("image", f"{message_id}/{_Image.model_validate_json(raw).image_key}")
+        case "file" | "audio" | "media":
+            file = _File.model_validate_json(raw)
+            name = "voice.ogg" if kind == "audio" else file.file_name  # Feishu records Opus in Ogg.
+            attachment = Attachment(_FILE_KINDS[kind], f"{message_id}/{file.file_key}", name or "")
+        case "merge_forward":
+            attachment = Attachment("forward", message_id)
+        case _:
+            return None
+    return Content(attachments=(attachment,))
+
+
+def _read_post(message_id: str, raw: str) -> Content:
+    parsed = _POSTS.validate_json(raw)  # A post comes bare, or under the name of its language.
+    post = parsed if isinstance(parsed, _Post) else next(iter(parsed.values()), _Post(content=[]))
+    lines = post.content_v2 or post.content
+    text = "\n".join([post.title or "", *("".join(node.markdown() for node in line) for line in lines)])
+    attachments = [each for line in lines + post.content for node in line for each in node.attachments(message_id)]
+    files = (file for file in post.files or () if not file.is_folder)
+    attachments += [Attachment("file", f"{message_id}/{file.file_key}", file.file_name or "") for file in files]
+    return Content(text, tuple(dict.fromkeys(attachments)))
+
+
+def _name_mentions(text: str, mentions: Sequence[Mention], bot: str) -> str:
+    known = {who: mention for mention in mentions for who in (mention.key, mention.open_id) if who}
+
+    def replacement(found: re.Match[str]) -> str:
+        who = found["key"] or found["id"]
+        mention = known.get(who)
+        if bot and mention and mention.open_id == bot:
+            return ""
+        name = (mention and mention.name) or found["name"] or ("all" if who == "@_all" else who.removeprefix("@"))
+        return f"@{name}{found['gap']}"
+
+    return _MENTION.sub(replacement, text)

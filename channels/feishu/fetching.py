@@ -1,0 +1,73 @@
+"""Fetches what an event only names: files, quoted messages and forwarded bundles."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from pydantic import AliasPath, BaseModel, Field
+
+from channels.errors import Rejected, TooLarge
+from channels.feishu.api import Api, Call, route
+from channels.feishu.content import Mention, read_content
+from channels.protocol import Attachment, Content
+
+
+class _Item(BaseModel):
+    message_id: str
+    msg_type: str
+    deleted: bool = False
+    upper_message_id: str | None = None  # The bundle that it is in.
+    raw: str = Field("", validation_alias=AliasPath("body", "content"))
+    sender_id: str = Field("", validation_alias=AliasPath("sender", "id"))
+    sender_name: str | None = Field(None, validation_alias=AliasPath("sender", "sender_name"))
+    mentions: list[Mention] | None = None
+
+    def content(self) -> Content | None:
+        return None if self.deleted else read_content(self.message_id, self.msg_type, self.raw, self.mentions or ())
+
+    def line(self) -> str:
+        """Feishu hands over no file from inside a bundle, so those are only named."""
+        content = self.content() or Content(f"[{self.msg_type}]")
+        files = (f"[{file.kind}: {file.name}]" if file.name else f"[{file.kind}]" for file in content.attachments)
+        return f"{self.sender_name or self.sender_id}: {content.text or ' '.join(files)}"
+
+
+class _Items(BaseModel):
+    items: list[_Item] = Field(validation_alias=AliasPath("data", "items"))
+
+
+async def look_up(api: Api, message_id: str) -> Content:
+    for item in await _items(api, message_id):
+        if item.message_id == message_id and (content := item.content()):
+            return content
+    raise Rejected("the message was recalled, or is of a kind that cannot be read")
+
+
+async def download(api: Api, attachment: Attachment, most_bytes: int) -> bytes:
+    message_id, _, key = attachment.ref.partition("/")
+    if attachment.kind != "forward":
+        kind = "image" if attachment.kind == "image" else "file"
+        path = route("/im/v1/messages/{}/resources/{}?type={}", message_id, key, kind)
+        return await api.download(Call("download", "GET", path), most_bytes)
+    transcript = await asyncio.to_thread("\n".join, _transcript(message_id, await _items(api, message_id)))
+    if len(data := transcript.encode()) > most_bytes:
+        raise TooLarge(f"the forwarded messages are over {most_bytes} bytes")
+    return data
+
+
+async def _items(api: Api, message_id: str) -> list[_Item]:
+    """The message and, if it is a bundle, everything in it at any depth."""
+    path = route("/im/v1/messages/{}?with_sender_name=true", message_id)
+    return (await api.call(Call("get", "GET", path), _Items)).items
+
+
+def _transcript(bundle: str, items: Sequence[_Item]) -> Iterator[str]:
+    children = defaultdict(list)
+    for item in reversed(items):
+        children[item.upper_message_id].append(item)
+    waiting = [(item, 0) for item in children.pop(bundle, [])]
+    while waiting:
+        item, depth = waiting.pop()
+        yield indent(item.line(), "  " * depth)
+        waiting += [(child, depth + 1) for child in children.pop(item.message_id, [])]
