@@ -1,6 +1,7 @@
 """The one HTTP client for addresses that come from a model, a page or a feed."""
 
 import asyncio
+import re
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -19,6 +20,7 @@ MOST_REDIRECTS = 5
 MOST_BYTES = 5_000_000
 MOST_SECONDS = 30.0
 
+_HOST = re.compile(r"[\w:][\w.:%-]*")
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Homing)", "Accept-Encoding": "gzip, deflate"}
 
@@ -115,9 +117,10 @@ async def download(settings: WebSettings, url: str, most_bytes: int = MOST_BYTES
 def parse_url(text: str, base: URL | None = None) -> URL:
     try:
         url = base.join(URL(text)) if base else URL(text.strip())
-        if url.scheme in ("http", "https") and url.host and len(str(url)) <= LONGEST_URL:
+        url.human_repr()  # Some faults show only when it is decoded.
+        if url.scheme in ("http", "https") and _HOST.fullmatch(url.raw_host or "") and len(str(url)) <= LONGEST_URL:
             return url
-    except ValueError as error:
+    except (ValueError, IndexError) as error:  # yarl raises the second for some misplaced brackets.
         raise WebError("web.bad_url", limit=LONGEST_URL) from error
     raise WebError("web.bad_url", limit=LONGEST_URL)
 

@@ -19,3 +19,5 @@ async def parsed(parser: Callable[[Response], T], response: Response) -> T:
             return await asyncio.get_running_loop().run_in_executor(_THREADS, parser, response)
     except TimeoutError as error:
         raise WebError("web.too_slow", seconds=MOST_SECONDS) from error
+    except (ValueError, OverflowError, RecursionError) as error:  # Such as feedparser's, at &#xD800;.
+        raise WebError("web.malformed", cause=type(error).__name__) from error

@@ -10,6 +10,8 @@ from yarl import URL
 from gateway.caller import ChatCaller
 from gateway.store import feeds, rules
 from gateway.store.history import Record
+from gateway.web.client import parse_url
+from gateway.web.errors import WebError
 
 # Chinese is written without spaces, so any character that an encoded URL cannot hold may end one.
 _STARTS = r"(?<![\w.@/%=-])(?:https?://)?"
@@ -36,7 +38,14 @@ def spellings_of(url: URL, as_written: str) -> set[str]:
     """Only those that make the very same request: a choice between %2F and / would be enough to carry a message."""
     forms = {as_written.strip(), str(url), url.human_repr()}
     forms |= {f"{form}/" for form in forms} | {form.removesuffix("/") for form in forms}
-    return {form for form in forms if URL(form) == url}
+    return {form for form in forms if _leads_to(form, url)}
+
+
+def _leads_to(form: str, url: URL) -> bool:
+    try:
+        return parse_url(form) == url
+    except WebError:
+        return False
 
 
 def mentions(text: str, spellings: Iterable[str]) -> bool:

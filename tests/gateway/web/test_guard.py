@@ -98,6 +98,7 @@ async def test_the_allow_list_opens_its_own_hosts_and_networks_without_the_proxy
 async def test_what_is_not_a_web_address_is_refused(network):
     for url in ("", "news.example", "ftp://news.example/", "http://", "http://[1/", "http://a:99999/", "http://xn--/"):
         assert await network.get(url) == "web.bad_url", url
-    assert await network.get("http://news.example/" + "a" * 2000) == "web.bad_url"
+    for url in ("http:// #", "http://[]。%@", "http://news.example/" + "a" * 2000):
+        assert await network.get(url) == "web.bad_url", url
     assert await network.get("http://missing.example/") == "web.no_such_host"
     assert network.dialled == []
