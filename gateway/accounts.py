@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from channels.protocol import Address
 from channels.settings import AccountSettings
 from channels.terminal import TERMINAL_USER
 from gateway.access import OWNER
@@ -20,9 +21,13 @@ class Account:
     def admits(self, sender: str) -> bool:
         return sender in self.settings.owners or sender in self.settings.members
 
-    def still_admits(self, sender: str, person: str) -> bool:
-        """In the role that they had when their message came, or their rule or request was made."""
-        return sender in (self.settings.owners if person == OWNER else self.settings.members)
+    def allows(self, chat: Address) -> bool:
+        return not chat.is_group or chat.id in self.settings.group_chats
+
+    def still_admits(self, sender: str, person: str, chat: Address | None = None) -> bool:
+        """In that chat, and in the role that they had when their message came, or their rule or request was made."""
+        listed = self.settings.owners if person == OWNER else self.settings.members
+        return sender in listed and (chat is None or self.allows(chat))
 
 
 def terminal_account(bot: str) -> str:

@@ -6,11 +6,15 @@ from dataclasses import replace
 import structlog
 
 from channels.errors import NotStored
-from channels.protocol import Incoming
+from channels.protocol import Incoming, Sender
 from gateway import commands
 from gateway.access import OWNER
 from gateway.accounts import Account
+from gateway.commands.people import allow
+from gateway.errors import Refused, explain
 from gateway.home import Home
+from gateway.people.codes import offer_code
+from gateway.settings import admissions
 from gateway.store import channel_state, chats, inbox, outbox, people
 from gateway.store.database import StorageError, Tx
 
@@ -27,32 +31,46 @@ class Intake:
         self._home, self._wake_lane = home, wake_lane
 
     async def accept(self, account: Account, messages: Sequence[Incoming], state: Mapping[str, str]) -> None:
-        admitted = []
-        for message in messages:
-            if account.admits(message.sender.id):
-                admitted.append(message)
-            else:
-                log.warning("stranger ignored", account=account.id, sender=message.sender.id)
-
         def store(tx: Tx) -> list[str | None]:
             channel_state.update(tx, account.id, state)
-            return [self._store(tx, account, message) for message in admitted]
+            return [self._admit(tx, account, message) for message in messages]
 
         try:
+            for message in messages:
+                account = await self._recognise(account, message.sender)
             lanes = await self._home.db.write(store)
-        except StorageError as error:
+        except (StorageError, OSError) as error:
             raise NotStored(str(error)) from error
-        for message, lane in zip(admitted, lanes, strict=True):
+        except Refused as refusal:
+            raise NotStored(explain(refusal, self._home.words)) from refusal
+        for message, lane in zip(messages, lanes, strict=True):
             if lane:
                 self._wake_lane(lane, CAPTION_SECONDS if _awaits_caption(message) else 0)
             else:
                 self._home.changed.set()
 
-    def _store(self, tx: Tx, account: Account, message: Incoming) -> str | None:
-        """Returns the message's lane, or None if it was refused."""
-        chat = chats.find_or_add(tx, account.id, message.chat, account.bot)
+    async def _recognise(self, account: Account, sender: Sender) -> Account:
+        """Someone paired to a whole bot group is listed here by their shared id, until this first message."""
+        if not account.admits(sender.shared_id):
+            return account
+        await self._home.edit_settings(lambda document: admissions.recognise(document, account, sender))
+        return self._home.accounts.get(account.id, account)
+
+    def _admit(self, tx: Tx, account: Account, message: Incoming) -> str | None:
+        """Returns the message's lane, or None if it gets no turn."""
         sender = message.sender
-        person = OWNER if sender.id in account.settings.owners else people.identify(tx, account.id, sender)
+        is_owner = sender.id in account.settings.owners
+        if account.admits(sender.id) and (account.allows(message.chat) or (is_owner and is_allow(message.text))):
+            member = people.identify(tx, account.id, sender)
+            return self._store(tx, account, message, OWNER if is_owner else member)
+        if message.chat.is_group:
+            log.info("group message ignored", account=account.id, sender=sender.id, chat=message.chat.id)
+        else:
+            offer_code(tx, self._home, account, message)
+        return None
+
+    def _store(self, tx: Tx, account: Account, message: Incoming, person: str) -> str | None:
+        chat, sender = chats.find_or_add(tx, account.id, message.chat, account.bot), message.sender
         chats.note_heard(tx, chat.id, person, self._home.now())
         text = message.text[:LONGEST_MESSAGE].encode(errors="replace").decode()  # JSON can carry half an emoji.
         text = self._home.redact(text)
@@ -79,6 +97,12 @@ class Intake:
             outbox.add(tx, outbox.Letter(key, chat.id, "notice", refusal, now))
             outbox.release_chat(tx, chat.id)
         return None
+
+
+def is_allow(text: str) -> bool:
+    """`/allow` is the one thing that is heard in a group chat which is not allowed."""
+    typed = commands.parse(text)
+    return typed is not None and typed.command is allow
 
 
 def _awaits_caption(message: Incoming) -> bool:

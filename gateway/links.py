@@ -10,7 +10,7 @@ from channels.backoff import backoff
 from channels.errors import NotStored
 from channels.feishu.channel import FeishuChannel
 from channels.feishu.settings import FeishuSettings
-from channels.protocol import Channel, Health, Incoming, State
+from channels.protocol import Channel, Health, Host, Incoming, State
 from channels.settings import AccountSettings
 from channels.terminal import TerminalChannel
 from channels.wechat.channel import WeChatChannel
@@ -18,9 +18,19 @@ from channels.wechat.settings import WeChatSettings
 from gateway.accounts import Account
 from gateway.home import Home
 from gateway.intake import Intake
+from gateway.people.alerts import NEEDS_OWNER, alert_owner
 from gateway.store import channel_state
 
 log = structlog.get_logger()
+
+
+def open_channel(account: Account, http: aiohttp.ClientSession, host: Host) -> Channel:
+    match account.settings:
+        case FeishuSettings() as settings:
+            return FeishuChannel(settings, http, host)
+        case WeChatSettings() as settings:
+            return WeChatChannel(settings, http, host)
+    return TerminalChannel(host)
 
 
 class Link:
@@ -29,7 +39,8 @@ class Link:
     def __init__(self, links: "Links", account: Account) -> None:
         self._links, self.account = links, account
         self.health = Health(State.CONNECTING)
-        self.channel = self._open()
+        self.owner_to_be_told = False
+        self.channel = open_channel(account, links.http, self)
         self.task = asyncio.create_task(self._run())
 
     async def accept(self, messages: Sequence[Incoming], state: Mapping[str, str] | None = None) -> None:
@@ -44,20 +55,14 @@ class Link:
     def report(self, health: Health) -> None:
         if health == self.health:
             return
-        self.health = health
+        self.health, self.owner_to_be_told = health, health.state in NEEDS_OWNER
+        if self.owner_to_be_told:
+            self._links.home.changed.set()
         if health.state != State.CONNECTED:
             log.warning("channel is down", account=self.account.id, state=str(health.state), cause=health.detail)
             return
         log.info("channel is connected", account=self.account.id)
         self._links.on_connected(self.account.id)
-
-    def _open(self) -> Channel:
-        match self.account.settings:
-            case FeishuSettings() as settings:
-                return FeishuChannel(settings, self._links.http, self)
-            case WeChatSettings() as settings:
-                return WeChatChannel(settings, self._links.http, self)
-        return TerminalChannel(self)
 
     async def _run(self) -> None:
         for wait in backoff():
@@ -83,7 +88,7 @@ class Links:
         return {account: link.health for account, link in self._links.items()}
 
     async def follow(self, accounts: Mapping[str, Account]) -> None:
-        """Start and stop channels until they match these accounts."""
+        """Start and stop channels until they match these accounts, and tell the owner of any that needs them."""
         outdated = [link for key, link in self._links.items() if not _same_login(link.account, accounts.get(key))]
         await _stop(outdated)
         for link in outdated:
@@ -91,9 +96,19 @@ class Links:
         for key, account in accounts.items():
             if key not in self._links:
                 self._links[key] = Link(self, account)
+        await self._alert_owner(accounts)
 
     async def stop_receiving(self) -> None:
         await _stop(list(self._links.values()))
+
+    async def _alert_owner(self, accounts: Mapping[str, Account]) -> None:
+        for key, link in self._links.items():
+            if link.owner_to_be_told:
+                trouble = link.health
+                working = {key: accounts[key] for key, each in self.health().items() if each.state == State.CONNECTED}
+                told = await self.home.db.write(alert_owner, self.home, accounts[key], trouble, working)
+                if told and link.health is trouble:
+                    link.owner_to_be_told = False
 
 
 def _same_login(old: Account, new: Account | None) -> bool:

@@ -1,4 +1,4 @@
-"""People, and the ids under which each account knows them."""
+"""People, and the ids under which each account knows them. Who is admitted, and as what, is in the settings."""
 
 from hashlib import sha256
 
@@ -8,20 +8,65 @@ from gateway.store.database import Tx
 
 
 def identify(tx: Tx, account: str, sender: Sender) -> str:
-    """The person behind a sender, who is recorded on first sight.
+    """The person behind a sender, who is recorded on first sight. Never OWNER: only the settings can say that.
 
     Their id is the first platform id that they were seen under. It names their memory folder, and a counter
     would hand that folder to someone else if the database were ever lost.
     """
-    known = tx.execute("SELECT person FROM identities WHERE account = ? AND sender = ?", (account, sender.id))
-    if row := known.fetchone():
-        return str(row["person"])
-    shared_id = sender.shared_id or None
-    tx.execute("INSERT OR IGNORE INTO people (id, shared_id) VALUES (?, ?)", (sender.id, shared_id))
-    row = tx.execute("SELECT id FROM people WHERE shared_id = ?", (shared_id,)).fetchone()
-    person = str(row["id"]) if row else sender.id
-    tx.execute("INSERT INTO identities (account, sender, person) VALUES (?, ?, ?)", (account, sender.id, person))
+    person, shared_id = person_behind(tx, sender), sender.shared_id or None
+    tx.execute("INSERT OR IGNORE INTO people (id, shared_id) VALUES (?, ?)", (person, shared_id))
+    upsert = """
+        INSERT INTO identities (account, sender, person, shared_id) VALUES (?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET shared_id = excluded.shared_id WHERE shared_id IS NULL
+    """
+    tx.execute(upsert, (account, sender.id, person, shared_id))
     return person
+
+
+def person_behind(tx: Tx, sender: Sender) -> str:
+    """Who `identify` would say it is. A revoked person is known again by their first account alone."""
+    select = """
+        SELECT coalesce(
+            (SELECT person FROM identities WHERE sender = :id),
+            (SELECT person FROM identities WHERE shared_id = :shared_id),
+            (SELECT id FROM people WHERE shared_id = :shared_id),
+            :id
+        )
+    """
+    return str(tx.execute(select, vars(sender)).fetchone()[0])
+
+
+def sender_listed_as(tx: Tx, listed: str) -> Sender:
+    """The settings list a sender by their id on that account or, until they write there, by their shared id."""
+    select = "SELECT sender, shared_id FROM identities WHERE :listed IN (sender, shared_id) ORDER BY shared_id IS NULL"
+    row = tx.execute(select, {"listed": listed}).fetchone()
+    return Sender(row["sender"], row["shared_id"] or "") if row else Sender(listed)
+
+
+def senders_of(tx: Tx, person: str) -> list[Sender]:
+    rows = tx.execute("SELECT sender, shared_id FROM identities WHERE person = ?", (person,))
+    return [Sender(row["sender"], row["shared_id"] or "") for row in rows]
+
+
+def join(tx: Tx, person: str, into: str) -> None:
+    tx.execute("UPDATE identities SET person = ? WHERE person = ?", (into, person))
+
+
+def release(tx: Tx, person: str) -> None:
+    """Free the person's name and part their accounts, so that nobody who comes later inherits their memory."""
+    tx.execute("DELETE FROM identities WHERE person = ?", (person,))
+    tx.execute("UPDATE chats SET person = NULL WHERE person = ?", (person,))
+    set_name(tx, person, "")
+
+
+def names(tx: Tx) -> dict[str, str]:
+    """The names that have been given, by person."""
+    return dict(tx.execute("SELECT id, name FROM people WHERE name != ''"))
+
+
+def set_name(tx: Tx, person: str, name: str) -> None:
+    upsert = "INSERT INTO people (id, name) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET name = excluded.name"
+    tx.execute(upsert, (person, name))
 
 
 def name_of(tx: Tx, person: str) -> str:
@@ -29,4 +74,9 @@ def name_of(tx: Tx, person: str) -> str:
     row = tx.execute("SELECT name FROM people WHERE id = ?", (person,)).fetchone()
     if row and row["name"]:
         return str(row["name"])
-    return OWNER if person == OWNER else f"member-{sha256(person.encode()).hexdigest()[:6]}"
+    return OWNER if person == OWNER else short_id("member", person)
+
+
+def short_id(kind: str, platform_id: str) -> str:
+    """Something to type on a phone in place of a platform's id."""
+    return f"{kind}-{sha256(platform_id.encode()).hexdigest()[:6]}"

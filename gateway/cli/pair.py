@@ -1,0 +1,54 @@
+"""`homing pair`: admit, list, rename and revoke people."""
+
+from cyclopts import App
+
+from gateway.caller import owner_caller
+from gateway.cli.common import home_for_command, show
+from gateway.people import pairing, roster
+
+app = App(name="pair", help="Admit, list and revoke people.")
+
+
+@app.default
+async def admit(code: str = "", /, *name: str, owner: bool = False, group: str = "") -> None:
+    """Admit the holder of a pairing code. With no code, list who is admitted.
+
+    Parameters
+    ----------
+    code
+        The digits that the bot sent them.
+    name
+        What to call them. Under a member's existing name, the two accounts become one person.
+    owner
+        It is another account of your own.
+    group
+        Admit them to every bot of this bot group too.
+    """
+    if not code:
+        await list_()
+        return
+    async with home_for_command() as home:
+        caller = owner_caller(home, None, "cli")
+        show((await pairing.admit(caller, code, " ".join(name), as_owner=owner, group=group)).describe(home.words))
+
+
+@app.command(name="list")
+async def list_() -> None:
+    """List who is admitted, and where."""
+    async with home_for_command() as home:
+        show(roster.describe(await roster.roster(home), home.words))
+
+
+@app.command
+async def rename(old: str, new: str, /) -> None:
+    """Give someone another name. Your own is `owner` until you change it."""
+    async with home_for_command() as home:
+        show(home.words("people.renamed", name=await roster.rename(home, old, new)))
+
+
+@app.command
+async def revoke(name: str, /, *more: str) -> None:
+    """End someone's access to every bot, by their name in the list."""
+    async with home_for_command() as home:
+        entry = await roster.revoke(owner_caller(home, None, "cli"), " ".join((name, *more)))
+        show(home.words("people.revoked", entry=entry.describe(home.words)))

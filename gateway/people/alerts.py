@@ -1,0 +1,57 @@
+"""Tells the owner, on a channel that works, of one that only they can mend."""
+
+from collections.abc import Iterator, Mapping
+
+from channels.feishu.settings import FeishuSettings
+from channels.protocol import Address, Health, State
+from channels.wechat.settings import WeChatSettings
+from gateway.access import OWNER
+from gateway.accounts import Account, scanner_of
+from gateway.home import Home
+from gateway.store import chats, outbox, people
+from gateway.store.database import Tx
+
+NEEDS_OWNER = (State.NEEDS_LOGIN, State.OUT_OF_QUOTA)
+
+
+def alert_owner(tx: Tx, home: Home, broken: Account, trouble: Health, working: Mapping[str, Account]) -> bool:
+    """Returns False if there is nowhere to say it yet. It is said once for each lost login, and each month's quota."""
+    # A quota is the whole company's, so another app on the same platform is the last resort.
+    ways = sorted(_ways_to_owner(tx, working), key=lambda way: way[0].platform == broken.platform)
+    if not ways:
+        return False
+    account, address = ways[0]
+    chat = chats.find_or_add(tx, account.id, address, account.bot)
+    occasion = f"{home.now():%Y-%m}" if trouble.state == State.OUT_OF_QUOTA else _credential(broken)
+    key = outbox.key_for("alert", broken.id, trouble.state.value, occasion)
+    place = home.words(f"people.{broken.platform}", bot=broken.bot)
+    text = home.words(f"people.{trouble.state}", place=place, cause=trouble.detail, command=login_command(tx, broken))
+    outbox.add(tx, outbox.Letter(key, chat.id, "notice", text, home.now()))
+    return True
+
+
+def login_command(tx: Tx, account: Account) -> str:
+    command = f"homing login {account.platform} --bot {account.bot}"
+    if account.platform == "wechat" and account.settings.members and not account.settings.owners:
+        member = people.person_behind(tx, people.sender_listed_as(tx, scanner_of(account.settings)))
+        return f'{command} --member "{people.name_of(tx, member)}"'
+    return command
+
+
+def _ways_to_owner(tx: Tx, accounts: Mapping[str, Account]) -> Iterator[tuple[Account, Address]]:
+    for chat in chats.direct_chats(tx, OWNER):
+        account = accounts.get(chat.account)
+        if account and account.platform != "terminal" and account.still_admits(chat.address.id, OWNER):
+            yield account, chat.address
+    for account in accounts.values():
+        if account.platform == "feishu":  # There, unlike on WeChat, a bot may write first.
+            for listed in account.settings.owners:
+                if people.sender_listed_as(tx, listed).shared_id != listed:
+                    yield account, Address(listed)
+
+
+def _credential(account: Account) -> str:
+    match account.settings:
+        case FeishuSettings(app_secret=secret) | WeChatSettings(token=secret):
+            return secret.get_secret_value()
+    return ""
