@@ -73,7 +73,7 @@ class Context:
             history.start_segment(tx, conversation, thread.segment)
         if thread.of_turn(self._turn):
             return thread
-        if caller.via == "chat" and sees_files(caller) and stored.segment.setup != setup.digest:
+        if caller.via == "chat" and sees_all(caller) and stored.segment.setup != setup.digest:
             prompt = replace(prompt, notice="\n".join(filter(None, [prompt.notice, *setup.problems])))
         record = opening(caller, thread, setup, memory, self._turn, prompt)
         return thread.followed_by(history.append(tx, conversation, record))
@@ -97,6 +97,6 @@ class Context:
         return True
 
 
-def sees_files(caller: ChatCaller) -> bool:
+def sees_all(caller: ChatCaller) -> bool:
     """Only the owner, in private, is told of the installation's files and channels."""
     return caller.access.is_owner and not caller.chat.address.is_group

@@ -30,10 +30,19 @@ class Thread:
 
     @property
     def last_id(self) -> int:
-        return self.records[-1].id if self.records else max(self.segment.frozen_after, self.segment.history_after)
+        segment = self.segment  # It may point past the last record, if a turn was discarded.
+        marks = (segment.history_after, segment.frozen_after, segment.trimmed_until)
+        return max(*marks, *(record.id for record in self.records[-1:]))
 
     def of_turn(self, turn: int) -> list[Record]:
         return [record for record in self.records if record.turn == turn]
+
+    def without_last_results(self) -> tuple[Record, ...]:
+        """What the model had seen when it made its latest calls."""
+        end = len(self.records)
+        while end and self.records[end - 1].message.role == "tool":
+            end -= 1
+        return self.records[:end]
 
     def followed_by(self, record: Record) -> "Thread":
         return Thread(self.segment, (*self.records, record))

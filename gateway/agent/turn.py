@@ -72,8 +72,9 @@ class AgentTurn:
     async def _run_calls(self, *, resumed: bool = False) -> None:
         """Run, in order, the calls of the model's last message that have no result yet."""
         longest = min(LONGEST_RESULT, self._caller.bot.context // 2)
+        seen = self._context.thread.without_last_results()
         for index, (key, call) in enumerate(self._unanswered()):
-            caller = replace(self._caller, key=key, by_model=True, history=self._context.thread.records)
+            caller = replace(self._caller, key=key, by_model=True, history=seen)
             # Only the first of them can have been under way when the last attempt ended.
             result = await self._toolbox.run(caller, call, maybe_started=resumed and index == 0)
             message = Message("tool", sizes.clip(result.text, longest), call_id=call.id)

@@ -1,28 +1,47 @@
+import unicodedata
+
+from gateway.agent import choice
+from gateway.agent.calls import model_of
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
-from gateway.errors import Refused
-from gateway.models.providers import resolve
 from gateway.store import chats
+
+_MOST_LISTED = 15
 
 
 @command("model", "模型", owner_only=True)
-async def model(caller: ChatCaller, name: str) -> str:
-    usual = caller.bot.model or caller.settings.model
-    if not name:
-        if not caller.model:
-            raise Refused("chat.no_model")
-        return caller.words("chat.model", model=caller.model)
-    chosen = None if name.lower() in ("default", "默认") else _full_name(caller, name)
-    await caller.home.db.write(chats.choose_model, caller.conversation.id, None if chosen == usual else chosen)
-    return caller.words("chat.model_chosen", model=chosen or usual or "-")
+async def model(caller: ChatCaller, text: str) -> str:
+    typed = unicodedata.normalize("NFKC", text).strip("。`").split()
+    match [word.lower() for word in typed[:1]], typed[1:]:
+        case [] | ["list" | "列表"], wanted:
+            return await _listing(caller, wanted)
+        case ["default" | "默认"], []:
+            chosen = await choice.choose_for_chat(caller, None)
+        case ["default" | "默认"], name:
+            chosen = await choice.choose_for_bot(caller, " ".join(name))
+            await caller.home.db.write(chats.choose_model, caller.conversation.id, None)
+            return caller.words("agent.model_default_set", bot=caller.access.bot, model=chosen)
+        case _:
+            chosen = await choice.choose_for_chat(caller, " ".join(typed))
+    return caller.words("chat.model_chosen", model=chosen or "-")
 
 
-def _full_name(caller: ChatCaller, name: str) -> str:
-    """A name without a provider is a model of the current one."""
-    if "/" not in name and caller.model:
-        name = f"{caller.model.partition('/')[0]}/{name}"
-    provider, _, model = name.partition("/")
-    if len(model.split()) != 1:
-        raise Refused("chat.model_usage")
-    resolve(caller.settings, provider)
-    return name
+async def _listing(caller: ChatCaller, wanted: list[str]) -> str:
+    words, current, usual = caller.words, model_of(caller), choice.usual_model(caller)
+    offers = await choice.offers(caller, current)
+    found = [name for offer in offers for name in offer.models if all(word.lower() in name.lower() for word in wanted)]
+    blocks = (
+        words("agent.model_now", model=current),
+        words("agent.model_usual", model=usual) if usual and usual != current else "",
+        words("agent.model_fallbacks", models=", ".join(caller.bot.fallbacks)) if caller.bot.fallbacks else "",
+        "\n".join(f"- `{name}`" for name in found[:_MOST_LISTED]),
+        words("agent.model_more", count=len(found) - _MOST_LISTED) if len(found) > _MOST_LISTED else "",
+        words("agent.model_none_found", words=" ".join(wanted)) if wanted and not found else "",
+        *(
+            words("agent.model_not_listed", provider=each.provider, cause=each.trouble)
+            for each in offers
+            if each.trouble
+        ),
+        words("agent.model_how"),
+    )
+    return "\n\n".join(filter(None, blocks))

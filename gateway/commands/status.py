@@ -1,29 +1,64 @@
+import asyncio
 from datetime import timedelta
 
+from gateway.agent.context import sees_all
+from gateway.agent.preview import fullness
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
+from gateway.errors import explain
 from gateway.rules import manage
 from gateway.store import outbox
+from gateway.store.usage import Dimension, Selection, cache_share
+from gateway.usage import caps, report
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
+_MOST_SHARES = 4
 
 
-@command("status", "状态")
+@command("status", "状态", urgent=True, takes_text=False)
 async def status(caller: ChatCaller, _: str) -> str:
-    words, access, home = caller.words, caller.access, caller.home
-    sees_all = access.is_owner and not caller.chat.address.is_group
+    words, access, home, everything = caller.words, caller.access, caller.home, sees_all(caller)
     lines = [
         words("status.bot", bot=access.bot),
         words("status.model", model=caller.model or words("status.none")),
+        *await _context(caller),
         words("status.memory", scopes=", ".join(scope.key for scope in access.reads) or words("status.none")),
         words("status.rules", count=len(await manage.own(caller))),
     ]
-    if sees_all:
-        lines += _channels(caller)
+    if everything:
+        memory = await asyncio.to_thread(home.memory.view, access.reads)
+        lines += [*(explain(problem, words) for problem in memory.problems), *_channels(caller)]
     since = home.now() - _FAILURES_SHOWN_FOR
-    counts = await home.db.read(outbox.count_undelivered, None if sees_all else caller.chat.id, since)
+    counts = await home.db.read(outbox.count_undelivered, None if everything else caller.chat.id, since)
     lines += [words(f"status.letters_{state}", count=count) for state, count in counts.items()]
     return "\n".join(f"- {line}" for line in lines)
+
+
+@command("usage", "用量", takes_text=False)
+async def usage(caller: ChatCaller, _: str) -> str:
+    words, home, everything = caller.words, caller.home, sees_all(caller)
+    person, today = None if everything else caller.access.person, home.now().date()
+    month = Selection(caps.start_of("monthly", today), person=person)
+    blocks = []
+    for period, selection in (("daily", Selection(today, person=person)), ("monthly", month)):
+        total = await report.total(home, selection)
+        cached, cost = total.cached / max(total.input, 1), report.cost_of(total, words)
+        blocks.append(words(f"usage.total_{period}", tokens=total.tokens, cached=cached, cost=cost))
+    dimensions: tuple[Dimension, ...] = ("bot", "model", "person", "rule") if everything else ()
+    blocks += [await _shares(caller, month, dimension) for dimension in dimensions]
+    shown = [cap for cap in await caps.standing(caller) if everything or cap.holder == "member"]
+    blocks.append("\n".join(_cap(caller, cap) for cap in shown))
+    return "\n\n".join(filter(None, blocks))
+
+
+async def _context(caller: ChatCaller) -> list[str]:
+    if not caller.model:
+        return []
+    size, limit = await fullness(caller)
+    lines = [caller.words("status.context", share=size / limit, size=size, limit=limit)]
+    if (share := await caller.home.db.read(cache_share, caller.conversation.id)) is not None:
+        lines.append(caller.words("status.cache", share=share))
+    return lines
 
 
 def _channels(caller: ChatCaller) -> list[str]:
@@ -33,3 +68,18 @@ def _channels(caller: ChatCaller) -> list[str]:
             state = caller.words(f"status.{health.state}", cause=health.detail)
             lines.append(caller.words(f"status.{account.platform}", bot=account.bot, state=state))
     return lines
+
+
+async def _shares(caller: ChatCaller, selection: Selection, dimension: Dimension) -> str:
+    """The largest few. A single one would only repeat the total."""
+    words, shares = caller.words, await report.shares(caller.home, selection, dimension)
+    lines = [
+        words("usage.share", name=share.name, tokens=share.total.tokens, cost=report.cost_of(share.total, words))
+        for share in shares[:_MOST_SHARES]
+    ]
+    return "\n".join([words(f"usage.by_{dimension}"), *lines]) if len(shares) > 1 else ""
+
+
+def _cap(caller: ChatCaller, cap: caps.Cap) -> str:
+    period = caller.words(f"usage.{cap.period}")
+    return caller.words(f"usage.cap_{cap.holder}", period=period, used=cap.spell(cap.used), limit=cap.spell(cap.limit))

@@ -45,6 +45,35 @@ class Segment:
     trimmed_to: int = 0
 
 
+@dataclass(frozen=True)
+class Listed:
+    """A conversation, and whose it is."""
+
+    id: int
+    chat: int
+    account: str
+    is_group: bool
+    bot: str
+    rule: int
+    person: str  # Who made its rule, or else last wrote in its chat.
+    last_at: datetime | None
+
+
+def conversations(tx: Tx) -> list[Listed]:
+    """The latest first. Incognito ones are left out."""
+    select = """
+        SELECT conversations.id, conversations.chat, account, is_group, conversations.bot, rule,
+            coalesce(rules.person, chats.person, '') AS person,
+            (SELECT at FROM messages WHERE conversation = conversations.id ORDER BY id DESC LIMIT 1) AS last_at
+        FROM conversations JOIN chats ON chats.id = conversations.chat LEFT JOIN rules ON rules.id = rule
+        WHERE rule = 0 OR rules.id IS NOT NULL ORDER BY last_at DESC, conversations.id DESC
+    """
+    return [
+        Listed(**{**row, "is_group": bool(row["is_group"]), "last_at": row["last_at"] and from_ms(row["last_at"])})
+        for row in tx.execute(select)
+    ]
+
+
 def append(tx: Tx, conversation: int, record: Record) -> Record:
     message = record.message
     calls = _dump([astuple(call) for call in message.calls]) if message.calls else None

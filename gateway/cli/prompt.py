@@ -1,0 +1,62 @@
+"""`homing prompt`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gateway.agent.preview import caller_in, owner_at, preview
+from gateway.cli.common import home_for_command, show
+from gateway.home import Home
+from gateway.store import history, people
+
+Flag = Annotated[bool, Parameter(negative="")]
+
+
+async def prompt(
+    *message: str,
+    bot: str | None = None,
+    conversation: int | None = None,
+    sizes: Flag = False,
+    listing: Annotated[Flag, Parameter(name="--list")] = False,
+) -> None:
+    """Print what a bot would send to its model next, with the size of each part. Nothing is sent or changed.
+
+    Parameters
+    ----------
+    message
+        What you would write next.
+    bot
+        Show your latest private chat with this bot. By default, with the default bot.
+    conversation
+        Show this conversation instead, by its number in --list.
+    sizes
+        Print only the sizes.
+    listing
+        List the conversations.
+    """
+    async with home_for_command() as home:
+        words, named = home.words, home.settings.bot_named(bot)
+        if listing:
+            await _list(home, bot)
+            return
+        caller = await (owner_at(home, named) if conversation is None else caller_in(home, conversation))
+        found = await preview(caller, home.redact(" ".join(message)))
+    show(words("agent.prompt_heading", bot=found.bot, model=found.model, tokens=found.tokens, limit=found.limit))
+    if found.compacts:
+        show(words("agent.prompt_compacts"))
+    for part in found.parts:
+        heading = words("agent.prompt_part", name=part.name, characters=len(part.text), tokens=part.tokens)
+        show(heading if sizes else f"\n── {heading} ──\n{part.text}")
+
+
+async def _list(home: Home, bot: str | None) -> None:
+    found = [each for each in await home.db.read(history.conversations) if each.last_at and bot in (None, each.bot)]
+    for each in found:
+        assert each.last_at
+        person = await home.db.read(people.name_of, each.person)
+        kind = "agent.in_rule" if each.rule else "agent.in_group" if each.is_group else "agent.in_private"
+        place = home.words(kind, person=person, rule=each.rule)
+        at = each.last_at.astimezone(home.settings.timezone)
+        show(f"{each.id:>4}  {at:%Y-%m-%d %H:%M}  {each.bot} · {each.account.partition(':')[0]} · {place}")
+    if not found:
+        show(home.words("agent.no_conversations"))

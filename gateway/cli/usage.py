@@ -1,0 +1,73 @@
+"""`homing usage`."""
+
+import json
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Annotated
+
+from cyclopts import Parameter
+from rich.cells import cell_len
+
+from gateway.cli.common import home_for_command, show
+from gateway.errors import Refused
+from gateway.locales import Words
+from gateway.store.usage import Dimension, Selection, Total
+from gateway.usage import report
+from gateway.usage.caps import start_of
+
+_MOST_DAYS = 36_500
+
+
+async def usage(
+    *,
+    by: Dimension = "model",
+    days: int | None = None,
+    bot: str | None = None,
+    as_json: Annotated[bool, Parameter(name="--json", negative="")] = False,
+) -> None:
+    """Show tokens and cost, in US dollars.
+
+    Parameters
+    ----------
+    by
+        What each row stands for.
+    days
+        Count this many days, today included. By default, this month.
+    bot
+        Count this bot alone.
+    as_json
+        Print JSON.
+    """
+    if days is not None and not 1 <= days <= _MOST_DAYS:
+        raise Refused("usage.bad_days", limit=_MOST_DAYS)
+    async with home_for_command() as home:
+        words, today = home.words, home.now().date()
+        since = today - timedelta(days - 1) if days else start_of("monthly", today)
+        selection = Selection(since, bot and home.settings.bot_named(bot))
+        shares, total = await report.shares(home, selection, by), await report.total(home, selection)
+        unpriced = [share.key for share in await report.shares(home, selection, "model") if share.total.unpriced]
+    if as_json:
+        show(
+            json.dumps([{by: each.key, "name": each.name, **asdict(each.total)} for each in shares], ensure_ascii=False)
+        )
+    elif not shares:
+        show(words("usage.nothing", since=since))
+    else:
+        heading = [words("usage.since", since=since), *words("usage.columns").split("|")]
+        _show_table(
+            [heading, *(_row(each.name, each.total, words) for each in shares), _row(words("usage.sum"), total, words)]
+        )
+        if unpriced:
+            show(f"\n{words('usage.unpriced', models=', '.join(unpriced))}")
+
+
+def _row(name: str, total: Total, words: Words) -> list[str]:
+    counts = (total.calls, total.input, total.cached, total.output)
+    return [name, *(f"{count:,}" for count in counts), report.cost_of(total, words)]
+
+
+def _show_table(rows: list[list[str]]) -> None:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        show("  ".join([row[0] + gaps[0], *(gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))]))
