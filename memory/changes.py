@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from memory.entry import Entry
+from memory.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -14,9 +15,32 @@ class Author:
 
 
 @dataclass(frozen=True)
+class Difference:
+    """One entry that was added (no `before`), removed (no `after`), changed or moved."""
+
+    number: int
+    """Within its set. It never changes, so a purge leaves gaps."""
+    before: Entry | None
+    after: Entry | None
+
+
+@dataclass(frozen=True)
 class ChangeSet:
-    """What was really written. A changed entry is in both lists; a duplicate is in neither."""
+    """What was really written. A duplicate makes no difference, and prose is only in `scopes`."""
 
     id: str
-    added: tuple[Entry, ...] = ()
-    removed: tuple[Entry, ...] = ()
+    number: int
+    at: int
+    """Unix milliseconds."""
+    author: Author
+    differences: tuple[Difference, ...]
+    scopes: frozenset[Scope]
+    """Those in which a file changed."""
+
+    @property
+    def added(self) -> tuple[Entry, ...]:
+        return tuple(each.after for each in self.differences if each.after)
+
+    @property
+    def removed(self) -> tuple[Entry, ...]:
+        return tuple(each.before for each in self.differences if each.before)

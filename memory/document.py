@@ -1,7 +1,7 @@
 """One memory file as lines. An edit changes its own lines and keeps every other byte."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from memory.entry import Entry, one_line
@@ -37,6 +37,7 @@ class Document:
         self._bom = _BOM if text.startswith(_BOM) else ""
         self._lines = split_lines(text.removeprefix(_BOM))
         self._newline = (_line_end(self._lines[0]) if self._lines else "") or "\n"
+        self._entries: dict[str, Entry] = {}  # By spelling, since each edit parses the lines again.
         self._parse()
 
     @property
@@ -77,6 +78,12 @@ class Document:
         self._lines[item.start : item.end] = [bullet + spelling + _line_end(self._lines[item.end - 1])]
         self._parse()
 
+    def reword_prose(self, change: Callable[[str], str]) -> None:
+        """Change each line that is no entry's."""
+        taken = {number for item in self.items for number in range(item.start, item.end)}
+        self._lines = [line if number in taken else change(line) for number, line in enumerate(self._lines)]
+        self._parse()
+
     def index(self, topic: str, count: int | None) -> None:
         """Set a topic's line in the index, or with None drop it."""
         new = [] if count is None else [f"- [[{topic}]] — {count} 条"]
@@ -115,7 +122,8 @@ class Document:
                 while end < len(lines) and _CONTINUATION.match(lines[end]):
                     end += 1
                 spelling = one_line("".join(lines[start:end])[bullet.end() :])
-                entry = Entry.parse(self._scope, self._topic, spelling)
+                if not (entry := self._entries.get(spelling)):
+                    entry = self._entries[spelling] = Entry.parse(self._scope, self._topic, spelling)
                 if entry.text:
                     self.items.append(Item(entry, spelling, start, end))
             elif self._index_heading is None and _INDEX_HEADING.match(line):

@@ -44,6 +44,11 @@ class DraftFile:
         self.document.replace(item, spelling)
         self.steps.append(Step(item.spelling, spelling))
 
+    def delete(self) -> None:
+        """The whole file, prose included."""
+        self.steps += [Step(item.spelling, None) for item in self.document.items]
+        self._load(None)
+
     def replay(self, patch: Patch) -> bool:
         """Bring the file to where the patch leads. False if it was edited meanwhile, and had to be merged."""
         found = digest(self.before)
@@ -84,6 +89,9 @@ class Draft:
             self._files[scope, topic] = DraftFile(self._root / scope.file(topic), scope, topic)
         return self._files[scope, topic]
 
+    def files(self, scope: Scope) -> list[DraftFile]:
+        return [self.file(scope, topic) for topic in ("", *self.topics(scope))]
+
     def topics(self, scope: Scope) -> list[str]:
         """As they will be once the draft is written."""
         drafted = {file.topic: file for file in self._files.values() if file.scope == scope and file.topic}
@@ -100,12 +108,14 @@ class Draft:
             return  # The index is only a convenience, and each view names a file that cannot be read.
         main.document.index(file.topic, None if file.after is None else len(file.document.items))
 
-    def replay(self, patches: Sequence[Patch]) -> None:
+    def replay(self, patches: Sequence[Patch]) -> list[DraftFile]:
+        """Returns the files that had to be merged."""
         files = [self.file(Scope.parse(patch.scope), patch.topic) for patch in patches]
-        exact = [file.replay(patch) for file, patch in zip(files, patches, strict=True)]
-        if not all(exact):
+        merged = [file for file, patch in zip(files, patches, strict=True) if not file.replay(patch)]
+        if merged:
             for file in files:
                 self.index(file)
+        return merged
 
     def changed(self) -> Iterator[DraftFile]:
         """Files that gain an entry come first, so that a moved entry is never in neither place."""

@@ -1,16 +1,17 @@
 """What each edit means, and what is refused: secrets first, then limits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
 from memory.document import Item
 from memory.draft import Draft, DraftFile
-from memory.edits import Add, Edit, Remove, Replace
+from memory.edits import Add, Clear, Edit, Move, Remove, Replace
 from memory.entry import Entry, one_line
+from memory.erasing import Unwanted
 from memory.errors import MemoryRefused
 from memory.scope import Scope, new_topic, topic_form
-from memory.secrets import find_secret
+from memory.secrets import find_secret, mask
 
 # In code points, as `wc -m` counts.
 ENTRY_LIMIT = 300
@@ -34,13 +35,33 @@ class Editor:
                     file.remove(item)
                 case Replace():
                     self._replace(edit)
+                case Move():
+                    self._move(edit)
+                case Clear():
+                    for file in self._draft.files(edit.scope):
+                        file.delete()
+        self._finish()
+
+    def erase(self, unwanted: Unwanted, places: Iterable[tuple[Scope, str]]) -> None:
+        """Remove the entries that have the text and the topics named with it, and blank it in prose."""
+        files = [self._draft.file(scope, topic) for scope, topic in places]
+        for file in files:
+            if unwanted.is_in(file.topic):
+                file.delete()
+            while item := next((item for item in file.document.items if unwanted.is_in(item.entry.text)), None):
+                file.remove(item)
+        self._finish()
+        for file in files:
+            if file.after is not None:
+                file.document.reword_prose(unwanted.blank)
+
+    def _finish(self) -> None:
         for file in self._draft.changed():
             self._draft.index(file)
         for file in self._worded:
-            self._check_room(file)
+            check_room(self._draft, file)
 
     def _add(self, edit: Add) -> None:
-        self._refuse_secret(edit.topic)
         text = self._checked(edit.text)
         file = self._draft.file(edit.scope, self._topic(edit.scope, edit.topic))
         entry = Entry(file.scope, file.topic, text, self._source, self._today, edit.expires)
@@ -69,6 +90,27 @@ class Editor:
             if reworded:
                 self._worded[file] = None
 
+    def _move(self, edit: Move) -> None:
+        entry = edit.entry
+        source, item = self._locate(entry)
+        if find_secret(entry.text[:MAIN_FILE_LIMIT], self._secrets):  # It was typed into the file by hand.
+            raise MemoryRefused("secret_moved", text=mask(entry.text, self._secrets)[:60])
+        if edit.topic is None:
+            topic = self._known_topic(edit.scope, entry.topic) or entry.topic
+        else:
+            topic = self._topic(edit.scope, edit.topic)
+        target = self._draft.file(edit.scope, topic)
+        if target is source:
+            return
+        twins = target.twins(entry.text)
+        if not twins:
+            target.add(item.spelling)
+            self._worded[target] = None
+        elif entry.is_live(self._today) and not any(twin.entry.is_live(self._today) for twin in twins):
+            target.replace(twins[0], item.spelling)
+        if not edit.copy:
+            source.remove(item)
+
     def _locate(self, entry: Entry) -> tuple[DraftFile, Item]:
         if not entry.topic or entry.topic in self._draft.topics(entry.scope):
             file = self._draft.file(entry.scope, entry.topic)
@@ -77,14 +119,13 @@ class Editor:
         raise MemoryRefused("changed")
 
     def _topic(self, scope: Scope, name: str) -> str:
+        self._refuse_secret(name)
+        return (self._known_topic(scope, name) or new_topic(name)) if topic_form(name) else ""
+
+    def _known_topic(self, scope: Scope, name: str) -> str | None:
         """A file that a person named, such as `Travel plans.md`, is used under that name."""
-        form = topic_form(name)
-        if not form:
-            return ""
-        topics = self._draft.topics(scope)
-        if name in topics:
-            return name
-        return next((topic for topic in topics if topic_form(topic) == form), None) or new_topic(name)
+        topics, form = self._draft.topics(scope), topic_form(name)
+        return name if name in topics else next((each for each in topics if form and topic_form(each) == form), None)
 
     def _checked(self, text: str) -> str:
         text = one_line(text)
@@ -100,11 +141,16 @@ class Editor:
         if kind := find_secret(text[:MAIN_FILE_LIMIT], self._secrets):
             raise MemoryRefused("secret", kind=kind)
 
-    def _check_room(self, file: DraftFile) -> None:
-        """Only new wording needs room: a full file can still shrink, have an entry disabled, or gain an index line."""
-        if file.topic and file.before is None and len(self._draft.topics(file.scope)) > TOPICS_LIMIT:
-            raise MemoryRefused("too_many_topics", scope=file.scope.key, limit=TOPICS_LIMIT)
-        limit = TOPIC_FILE_LIMIT if file.topic else MAIN_FILE_LIMIT
-        if len(file.after or "") > max(limit, len(file.before or "")):
-            reason = "topic_full" if file.topic else "full"
-            raise MemoryRefused(reason, scope=file.scope.key, topic=file.topic, limit=limit)
+
+def limit_of(topic: str) -> int:
+    return TOPIC_FILE_LIMIT if topic else MAIN_FILE_LIMIT
+
+
+def check_room(draft: Draft, file: DraftFile) -> None:
+    """Only new wording needs room: a full file can still shrink, have an entry disabled, or gain an index line."""
+    if file.topic and file.before is None and len(draft.topics(file.scope)) > TOPICS_LIMIT:
+        raise MemoryRefused("too_many_topics", scope=file.scope.key, limit=TOPICS_LIMIT)
+    limit = limit_of(file.topic)
+    if len(file.after or "") > max(limit, len(file.before or "")):
+        reason = "topic_full" if file.topic else "full"
+        raise MemoryRefused(reason, scope=file.scope.key, topic=file.topic, limit=limit)

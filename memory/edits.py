@@ -1,5 +1,6 @@
 """What a caller may ask of memory. An edit can be stored as JSON, in a proposal, and applied later."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Literal
@@ -43,4 +44,35 @@ class Replace:
     op: Literal["replace"] = field(default="replace", kw_only=True, repr=False)
 
 
-Edit = Annotated[Add | Remove | Replace, Discriminator("op")]
+@dataclass(frozen=True)
+class Move:
+    """Take an entry elsewhere as it is spelt, source and date included. Refused if it has changed since it was read."""
+
+    entry: Entry
+    scope: Scope
+    topic: str | None = None
+    """None keeps its topic."""
+    copy: bool = False
+    op: Literal["move"] = field(default="move", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class Clear:
+    """Delete a scope's files, prose included."""
+
+    scope: Scope
+    op: Literal["clear"] = field(default="clear", kw_only=True, repr=False)
+
+
+Edit = Annotated[Add | Remove | Replace | Move | Clear, Discriminator("op")]
+
+
+def scopes_of(edits: Iterable[Edit]) -> set[Scope]:
+    """Where they would write."""
+    scopes = set()
+    for edit in edits:
+        if isinstance(edit, Add | Move | Clear):
+            scopes.add(edit.scope)
+        if isinstance(edit, Remove | Replace) or (isinstance(edit, Move) and not edit.copy):
+            scopes.add(edit.entry.scope)
+    return scopes

@@ -69,7 +69,7 @@ class Entry:
             key, value = (pair[1].lower(), pair[2]) if pair else ("", "")
             if key == "source":
                 source = value
-            elif key in ("added", "expires") and (day := _date(value)):
+            elif key in ("added", "expires") and (day := read_date(value)):
                 dates[key] = day
             elif key == "status" and value.lower() == "disabled":
                 disabled = True
@@ -89,17 +89,18 @@ def comparable(text: str) -> str:
     return "".join(text.lower().split())
 
 
+def read_date(text: str) -> date | None:
+    """Only with the year first, since 01/02/2027 is two dates."""
+    parts = _DATE.fullmatch(text)
+    try:
+        return date(int(parts[1]), int(parts[2]), int(parts[3])) if parts else None
+    except ValueError:
+        return None
+
+
 def _last_bracket(spelling: str) -> re.Match[str] | None:
     start = len(spelling)
     while (start := spelling.rfind("[", 0, start)) >= 0:
         if bracket := _BRACKET.match(spelling, start):
             return bracket
     return None
-
-
-def _date(text: str) -> date | None:
-    parts = _DATE.fullmatch(text)
-    try:
-        return date(int(parts[1]), int(parts[2]), int(parts[3])) if parts else None
-    except ValueError:
-        return None

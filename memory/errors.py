@@ -4,3 +4,7 @@ class MemoryRefused(Exception):
     def __init__(self, reason: str, /, **details: object) -> None:
         super().__init__(reason)
         self.key, self.details = f"memory_refused.{reason}", details
+
+    def but(self, **details: object) -> "MemoryRefused":
+        """A copy, with these details changed."""
+        return MemoryRefused(self.args[0], **self.details | details)

@@ -31,17 +31,22 @@ def topic_files(folder: Path) -> dict[str, os.DirEntry[str]]:
 
 
 def write_text(path: Path, text: str | None) -> None:
-    """Replace the file, or with None delete it. The caller holds the lock, so one temporary name is enough."""
-    if text is None:
-        path.unlink(missing_ok=True)
+    """Replace the file, or with None delete it."""
+    if text is not None:
+        write_bytes(path, text.encode("utf-8"))
+    elif os.path.lexists(path):
+        path.unlink()
         sync_folder(path.parent)
-        return
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """The caller holds the lock, so one temporary name is enough."""
     make_folder(path.parent)
     path = path.resolve()  # A link into someone's notes stays a link.
     temporary = path.with_name(f".{path.name}.tmp")
     try:
         with open(temporary, "wb", opener=private) as file:
-            file.write(text.encode("utf-8"))
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         rename(temporary, path)
@@ -59,6 +64,11 @@ def make_folder(path: Path) -> None:
         make_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
         sync_folder(path.parent)
+
+
+def drop_if_empty(folder: Path) -> None:
+    if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+        folder.rmdir()
 
 
 def private(path: str, flags: int) -> int:

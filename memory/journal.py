@@ -1,13 +1,35 @@
-"""`journal.jsonl`: a line for each entry that was added or removed. It is only ever appended to."""
+"""`journal.jsonl`: a line for each entry that was added or removed. Only a purge changes what is written."""
 
-import json
 import os
-from collections.abc import Sequence
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Annotated
 
-from memory.files import private, sync_folder
+from pydantic import Field, TypeAdapter, ValidationError
+
+from memory.erasing import ERASED, Unwanted
+from memory.files import private, sync_folder, write_bytes
 from memory.records import Record
 from memory.secrets import mask
+
+MAIN_FILE = "MEMORY"
+_OPS = ("remove", "add")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    at: Annotated[int, Field(ge=0, lt=10**14)]
+    """Unix milliseconds."""
+    scope: str
+    file: str
+    """A topic, or MAIN_FILE."""
+    op: str
+    text: str
+    by: str = ""
 
 
 class Journal:
@@ -38,18 +60,49 @@ class Journal:
         if not record.journal_size:
             sync_folder(self._path.parent)
 
+    def read(self) -> Iterator[Line]:
+        """Oldest first. What is not a journal's line is passed over."""
+        return filter(None, map(_parsed, self._raw()))
+
+    def erase(self, unwanted: Unwanted) -> None:
+        """Blank the lines that have the text. They still tell that something happened."""
+        lines = list(self._raw())
+        for number, raw in enumerate(lines):
+            line = _parsed(raw)
+            if line and (unwanted.is_in(line.text) or unwanted.is_in(line.file)):
+                file = ERASED if unwanted.is_in(line.file) else line.file
+                lines[number] = _spelt(replace(line, file=file, text=ERASED))
+            elif not line and unwanted.is_in(text := raw.decode(errors="replace")):
+                lines[number] = unwanted.blank(text).encode()
+        if lines:
+            write_bytes(self._path, b"".join(lines))
+
+    def _raw(self) -> Iterator[bytes]:
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            yield from file
+
 
 def _lines(record: Record, secrets: Sequence[str]) -> bytes:
-    rows = (
-        {
-            "at": record.at,
-            "scope": entry.scope.key,
-            "file": entry.topic or "MEMORY",
-            "op": op,
-            # Forgetting a secret that was typed into a file by hand must not copy it here for good.
-            "text": mask(entry.text, secrets),
-            "by": record.by,
-        }
-        for op, entry in record.entries()
+    # Forgetting a secret that was typed into a file by hand must not copy it here for good.
+    return b"".join(
+        _spelt(Line(record.at, entry.scope.key, entry.topic or MAIN_FILE, op, mask(entry.text, secrets), record.by))
+        for difference in record.change_set().differences
+        for op, entry in zip(_OPS, (difference.before, difference.after), strict=True)
+        if entry
     )
-    return "".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows).encode()
+
+
+def _spelt(line: Line) -> bytes:
+    return _adapter().dump_json(line) + b"\n"
+
+
+def _parsed(raw: bytes) -> Line | None:
+    try:
+        return _adapter().validate_json(raw.removeprefix(BOM_UTF8))
+    except ValidationError:
+        return None
+
+
+@cache
+def _adapter() -> TypeAdapter[Line]:
+    return TypeAdapter(Line)

@@ -24,8 +24,11 @@ class Page:
 
     def __init__(self, scope: Scope, topic: str, path: Path, today: date) -> None:
         self.scope, self.topic = scope, topic
+        self.size: int | None = None  # As `wc -m` counts; None if it cannot be read.
         try:
-            self.entries = tuple(item.entry for item in Document(scope, topic, read_text(path)).items)
+            text = read_text(path)
+            self.size = len(text or "")
+            self.entries = tuple(item.entry for item in Document(scope, topic, text).items)
             self.problems = tuple(
                 MemoryRefused("bad_expiry", file=str(path), entry=number)
                 for number, entry in enumerate(self.entries, 1)

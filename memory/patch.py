@@ -5,7 +5,7 @@ These classes are stored in records, so a field may be added, with a default, bu
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from hashlib import sha256
 
@@ -22,7 +22,7 @@ class Splice:
 
 @dataclass(frozen=True)
 class Step:
-    """An entry that was added, removed or replaced, spelt as after its bullet."""
+    """An entry that was added, removed or replaced, spelt as after its bullet. With neither side, it was purged."""
 
     old: str | None
     new: str | None
@@ -55,6 +55,10 @@ class Patch:
         for splice in reversed(self.splices):
             text = text[: splice.at] + splice.new + text[splice.at + len(splice.old) :]
         return None if self.after is None else text
+
+    def loosened(self, steps: Sequence[Step]) -> "Patch":
+        """With only these steps, and digests that no text has, so that it is merged entry by entry."""
+        return replace(self, before="", after=None if self.after is None else "", splices=(), steps=tuple(steps))
 
     def inverse(self) -> "Patch":
         splices, shift = [], 0

@@ -7,8 +7,8 @@
 Every method needs the lock.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -16,11 +16,11 @@ from typing import Literal
 import structlog
 from pydantic import TypeAdapter, ValidationError
 
-from memory.changes import ChangeSet
+from memory.changes import Author, ChangeSet, Difference
 from memory.entry import Entry
 from memory.errors import MemoryRefused
 from memory.files import read_text, rename, write_text
-from memory.patch import Patch, digest
+from memory.patch import Patch, Step, digest
 from memory.scope import Scope
 
 log = structlog.get_logger()
@@ -40,19 +40,61 @@ class Record:
     """In bytes, before this set's lines."""
     files: tuple[Patch, ...]
 
-    def entries(self) -> Iterator[tuple[Literal["add", "remove"], Entry]]:
-        for patch in self.files:
-            scope = Scope.parse(patch.scope)
-            for step in patch.steps:
-                if step.old:
-                    yield "remove", Entry.parse(scope, patch.topic, step.old)
-                if step.new:
-                    yield "add", Entry.parse(scope, patch.topic, step.new)
+    @property
+    def scopes(self) -> frozenset[Scope]:
+        return frozenset(Scope.parse(patch.scope) for patch in self.files)
+
+    def steps(self) -> dict[int, list[tuple[Patch, Step]]]:
+        """By the number of the difference that they made. A move has two: the arrival, then the departure."""
+        numbered: dict[int, list[tuple[Patch, Step]]] = {}
+        arrivals: dict[str, list[int]] = {}
+        every = [(patch, step) for patch in self.files for step in patch.steps]
+        for number, (patch, step) in enumerate(every, 1):
+            if step.old and not step.new and arrivals.get(step.old):
+                numbered[arrivals[step.old].pop(0)].append((patch, step))
+            elif step.old or step.new:
+                numbered[number] = [(patch, step)]
+            if step.new and not step.old:
+                arrivals.setdefault(step.new, []).append(number)
+        return numbered
 
     def change_set(self) -> ChangeSet:
-        entries = list(self.entries())
-        added = tuple(entry for op, entry in entries if op == "add")
-        return ChangeSet(self.id, added, tuple(entry for op, entry in entries if op == "remove"))
+        differences = []
+        for number, steps in self.steps().items():
+            (first, arrival), (last, departure) = steps[0], steps[-1]
+            differences.append(Difference(number, _entry(last, departure.old), _entry(first, arrival.new)))
+        return ChangeSet(self.id, self.number, self.at, Author(self.person, self.by), tuple(differences), self.scopes)
+
+    def way_back(self, later: Sequence["Record"], only: int | None) -> list[Patch]:
+        """Patches that put back what this set, or one difference of it, replaced. `later` is oldest first."""
+        chosen = None if only is None else self.steps()[only]
+        patches = []
+        for patch in self.files:
+            steps = [step for step in patch.steps if chosen is None or any(step is own for _, own in chosen)]
+            since = [step for record in later for step in record._steps_in(patch)]
+            current = [replace(step, new=_latest_spelling(step.new, since)) for step in steps]
+            if chosen is None and current == steps:
+                patches.append(patch.inverse())
+            elif current:
+                back = replace(patch, steps=tuple(current)).inverse()
+                patches.append(back.loosened(back.steps))
+        return patches
+
+    def _steps_in(self, file: Patch) -> Iterator[Step]:
+        same = (patch for patch in self.files if (patch.scope, patch.topic) == (file.scope, file.topic))
+        return (step for patch in same for step in patch.steps)
+
+
+def _entry(patch: Patch, spelling: str | None) -> Entry | None:
+    return Entry.parse(Scope.parse(patch.scope), patch.topic, spelling) if spelling else None
+
+
+def _latest_spelling(spelling: str | None, steps: Sequence[Step]) -> str | None:
+    """An entry that was edited again is still that entry."""
+    for step in steps:
+        if spelling and step.old == spelling:
+            spelling = step.new or spelling
+    return spelling
 
 
 class Records:
@@ -70,7 +112,10 @@ class Records:
         return 1 + (int(last) if last.isdecimal() else max((record.number for record in self.history()), default=0))
 
     def begin(self, record: Record) -> None:
-        write_text(self._pending, _adapter().dump_json(record, indent=1).decode() + "\n")
+        write_text(self._pending, _json(record))
+
+    def rewrite(self, record: Record) -> None:
+        write_text(self._path(record.id), _json(record))
 
     def abandon(self) -> None:
         write_text(self._pending, None)
@@ -96,6 +141,10 @@ class Records:
 
     def _path(self, change_id: str) -> Path:
         return self._folder / f"{digest(change_id)}.json"
+
+
+def _json(record: Record) -> str:
+    return _adapter().dump_json(record, indent=1).decode() + "\n"
 
 
 def _read(path: Path) -> Record | None:

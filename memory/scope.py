@@ -4,7 +4,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 from typing import Literal, cast
+from urllib.parse import unquote
 
 from memory.errors import MemoryRefused
 from memory.secrets import mask
@@ -45,6 +47,17 @@ class Scope:
     def file(self, topic: str) -> str:
         """Relative to the memory folder. `topic` is an existing file's, or has passed `new_topic`."""
         return f"{self.folder}/topics/{topic}.md" if topic else f"{self.folder}/MEMORY.md"
+
+
+def scopes_in(root: Path) -> list[Scope]:
+    """Those that have a folder."""
+    named = (
+        Scope(cast(Kind, kind), unquote(path.name))
+        for kind, folder in _FOLDERS.items()
+        if kind != "team"
+        for path in sorted((root / folder).glob("[!.]*"))
+    )
+    return [scope for scope in (Scope("team"), *named) if (root / scope.folder).is_dir()]
 
 
 def topic_form(name: str) -> str:

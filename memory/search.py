@@ -4,12 +4,17 @@ import heapq
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from array import array
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, islice
 
 from memory.entry import Entry, one_line
 
-_MOST_TERMS = 16
+_MOST_TERMS = 12
+_COMMON = 150  # A term that so many entries have.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _RUN = re.compile(rf"([{_UNSPACED}]+)|[^\W{_UNSPACED}]+")
 # The words that make a sentence a question, and say nothing of its subject.
@@ -21,45 +26,85 @@ _FILLER = re.compile(
 )
 
 
+_Place = tuple[int, int]  # A file's number, and an entry's within it.
+
+
 @dataclass(frozen=True)
 class Searchable:
     """One file's entries, folded once for all queries."""
 
     entries: Sequence[Entry]
-    lines: str
+    text: str  # A line for each entry.
+    starts: Sequence[int]
 
     @classmethod
     def of(cls, topic: str, entries: Sequence[Entry]) -> "Searchable":
         topic = one_line(topic)
-        return cls(entries, _fold("\n".join(f"{topic} {entry.text}" for entry in entries)))
+        lines = [_fold(f"{topic} {entry.text}\n") for entry in entries]
+        return cls(entries, "".join(lines), array("L", accumulate(map(len, lines), initial=0)))
+
+    def line(self, number: int) -> str:
+        return self.text[self.starts[number] : self.starts[number + 1]]
 
 
 def rank(files: Sequence[Searchable], query: str, limit: int) -> list[Entry]:
-    """The best first: a rare term counts for more than a common one, and ties keep the files' order."""
-    total = sum(len(file.entries) for file in files)
-    scores: list[dict[int, float]] = [{} for _ in files]
+    """The best first: a rare term counts for more than a common one, and ties keep the files' order.
+
+    The scan for a common term stops early, so that the time does not grow with the number of matches.
+    A shortlist is then scored against every term.
+    """
+    weights: dict[str, float] = {}
+    rough: defaultdict[_Place, float] = defaultdict(float)
+    common = []
     for term in _terms(query):
-        # A match runs to its line's end, so an entry counts once, and is known by where it ends.
-        pattern = re.compile(f"{re.escape(term)}.*")
-        hits = [[match.end() for match in pattern.finditer(file.lines)] for file in files]
-        weight = math.log(1 + total / max(1, sum(map(len, hits))))
-        for score, ends in zip(scores, hits, strict=True):
-            for end in ends:
-                score[end] = score.get(end, 0) + weight
-    scored = ((-points, number, end) for number, score in enumerate(scores) for end, points in score.items())
-    best = [(files[number], end) for _, number, end in heapq.nsmallest(limit, scored)]
-    return [file.entries[file.lines.count("\n", 0, end)] for file, end in best]
+        hits = list(islice(_hits(files, term), _COMMON))
+        scanned = files
+        if len(hits) == _COMMON:
+            common.append(term)
+            scanned = files[: hits[-1][0] + 1]
+        if hits:
+            weights[term] = math.log(1 + sum(len(file.entries) for file in scanned) / len(hits))
+        for place in hits:
+            rough[place] += weights[term]
+    shortlist = set(heapq.nlargest(2 * _COMMON, rough, key=rough.__getitem__))
+    if common:
+        shortlist.update(islice(_with_all(files, common), limit))
+
+    def order(place: _Place) -> tuple[float, _Place]:
+        line = files[place[0]].line(place[1])
+        return -sum(weight for term, weight in weights.items() if term in line), place
+
+    return [files[file].entries[entry] for file, entry in heapq.nsmallest(limit, shortlist, key=order)]
+
+
+def _hits(files: Sequence[Searchable], term: str) -> Iterator[_Place]:
+    pattern = re.compile(f"{re.escape(term)}.*")  # It runs to the line's end, so an entry counts once.
+    for number, file in enumerate(files):
+        for match in pattern.finditer(file.text):
+            yield number, bisect(file.starts, match.start()) - 1
+
+
+def _with_all(files: Sequence[Searchable], terms: Sequence[str]) -> Iterator[_Place]:
+    for number, file in enumerate(files):
+        lines = file.text.split("\n")
+        left: Iterable[int] = range(len(file.entries))
+        for term in terms:
+            left = [entry for entry in left if term in lines[entry]]
+        yield from ((number, entry) for entry in left)
 
 
 def _terms(query: str) -> list[str]:
+    """Of too many, pairs that overlap others go first, so that the end of a long query still counts."""
     query = " ".join(_fold(query[:1000]).split())
-    terms = []
+    terms, overlapping = [], []
     for run in _RUN.finditer(_FILLER.sub(" ", query)):
         word = run[0]
-        terms += [word[start : start + 2] for start in range(len(word) - 1)] if run[1] and word[1:] else [word]
+        parts = [word[start : start + 2] for start in range(len(word) - 1)] if run[1] and word[1:] else [word]
+        terms += [*parts[::2], parts[-1]]
+        overlapping += parts[1::2]
     if query and (len(query) <= 4 or not terms):
         terms.append(query)  # It may be one word that only looks like filler, such as 目的.
-    return list(dict.fromkeys(terms))[:_MOST_TERMS]
+    return list(dict.fromkeys(terms + overlapping))[:_MOST_TERMS]
 
 
 def _fold(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -9,19 +10,23 @@ from filelock import FileLock, Timeout
 
 from memory.changes import Author, ChangeSet
 from memory.draft import Draft
-from memory.editor import Editor
+from memory.editor import Editor, check_room
 from memory.edits import Edit
+from memory.erasing import Unwanted
 from memory.errors import MemoryRefused
-from memory.files import make_folder, read_text, write_text
-from memory.journal import Journal
+from memory.files import drop_if_empty, make_folder, read_text, write_text
+from memory.journal import Journal, Line
 from memory.pages import PageCache
 from memory.patch import digest
 from memory.records import Record, Records
-from memory.scope import Scope
+from memory.scope import Scope, scopes_in
 from memory.view import View
 
 KEPT = timedelta(days=30)
 _LOCK_WAIT_SECONDS = 30
+
+Reach = Callable[[frozenset[Scope]], bool]
+"""Whether someone may see, and take back, a change to those scopes."""
 
 
 class MemoryStore:
@@ -46,26 +51,69 @@ class MemoryStore:
 
     def apply(self, change_id: str, edits: Sequence[Edit], author: Author) -> ChangeSet:
         """Make all the edits or none. A repeated id does nothing, and gives the first result."""
-        with self._locked():
-            record = self._records.get(change_id)
-            if record is None:
-                record = self._record(change_id, self._edited(edits, author), author)
-                self._commit(record)
-            return record.change_set()
+        return self._once(change_id, lambda: self._record(change_id, self._edited(edits, author), author))
 
-    def undo(self, change_id: str, author: Author, scopes: Sequence[Scope]) -> ChangeSet:
-        """Take back the person's latest change within those scopes that is not yet undone.
+    def undo(self, change_id: str, author: Author, reach: Reach) -> ChangeSet:
+        """Take back the person's latest change within reach that is not yet undone.
 
         The result is empty if hand edits have left nothing of that change; it counts as undone all the same.
         """
+
+        def plan() -> Record:
+            history = self._history()
+            undone = {record.undoes for record in history}
+            standing = (record for record in history if record.undoes is None and record.id not in undone)
+            latest = next((each for each in standing if each.person == author.person and _within(each, reach)), None)
+            if latest is None:
+                raise MemoryRefused("nothing_to_undo", days=KEPT.days)
+            draft = Draft(self._root)
+            draft.replay([patch.inverse() for patch in latest.files])
+            return self._record(change_id, draft, author, undoes=latest.id)
+
+        return self._once(change_id, plan)
+
+    def restore(self, change_id: str, author: Author, reach: Reach, number: int, only: int | None = None) -> ChangeSet:
+        """Put back what a set, or one difference of it, replaced. This is a change like any other."""
+
+        def plan() -> Record:
+            history = self._history()
+            record = next((each for each in history if each.number == number and _within(each, reach)), None)
+            if record is None or (only is not None and only not in record.steps()):
+                raise MemoryRefused("no_such_change", days=KEPT.days)
+            draft, later = Draft(self._root), [each for each in reversed(history) if each.number > number]
+            for file in draft.replay(record.way_back(later, only)):
+                if any(step.new for step in file.steps):
+                    check_room(draft, file)
+            return self._record(change_id, draft, author)
+
+        return self._once(change_id, plan)
+
+    def changes(self, reach: Reach) -> list[ChangeSet]:
+        """Those that can be restored, newest first."""
         with self._locked():
-            record = self._records.get(change_id)
-            if record is None:
-                latest = self._latest(author.person, {scope.key for scope in scopes})
-                draft = Draft(self._root)
-                draft.replay([patch.inverse() for patch in latest.files])
-                record = self._record(change_id, draft, author, undoes=latest.id)
+            return [record.change_set() for record in self._history() if _within(record, reach)]
+
+    def journal(self) -> Iterator[Line]:
+        return self._journal.read()
+
+    def scopes(self) -> list[Scope]:
+        """Those that have a folder."""
+        return scopes_in(self._root)
+
+    def purge(self, change_id: str, unwanted: Unwanted, author: Author, *, dry_run: bool = False) -> ChangeSet:
+        """Erase a text from every scope, the journal and the history. After a crash, doing it again finishes it."""
+        with self._locked():
+            draft = Draft(self._root)
+            readable = [(page.scope, page.topic) for page in self.view(self.scopes()).pages() if page.size is not None]
+            self._editor(draft, author).erase(unwanted, readable)
+            record = self._record(change_id, draft, author)
+            if not dry_run:
                 self._commit(record)
+                self._records.rewrite(replace(record, files=()))
+                for earlier in self._records.history():
+                    if (cleaned := unwanted.out_of(earlier)) != earlier:
+                        self._records.rewrite(cleaned)
+                self._journal.erase(unwanted)
             return record.change_set()
 
     def recorded(self, change_id: str) -> ChangeSet | None:
@@ -78,19 +126,23 @@ class MemoryStore:
         with self._locked():
             pass
 
+    def _once(self, change_id: str, plan: Callable[[], Record]) -> ChangeSet:
+        with self._locked():
+            record = self._records.get(change_id)
+            if record is None:
+                self._commit(record := plan())
+            return record.change_set()
+
+    def _editor(self, draft: Draft, author: Author) -> Editor:
+        return Editor(draft, author.by, self._now().date(), list(self._secrets()))
+
     def _edited(self, edits: Sequence[Edit], author: Author) -> Draft:
-        draft = Draft(self._root)
-        Editor(draft, author.by, self._now().date(), list(self._secrets())).make(edits)
+        self._editor(draft := Draft(self._root), author).make(edits)
         return draft
 
-    def _latest(self, person: str, scopes: set[str]) -> Record:
-        history, oldest = self._records.history(), _milliseconds(self._now() - KEPT)
-        undone = {record.undoes for record in history}
-        for record in history:
-            stands = record.undoes is None and record.id not in undone and record.at >= oldest
-            if stands and record.person == person and record.files and {p.scope for p in record.files} <= scopes:
-                return record
-        raise MemoryRefused("nothing_to_undo", days=KEPT.days)
+    def _history(self) -> list[Record]:
+        oldest = _milliseconds(self._now() - KEPT)
+        return [record for record in self._records.history() if record.at >= oldest]
 
     def _record(self, change_id: str, draft: Draft, author: Author, undoes: str | None = None) -> Record:
         return Record(
@@ -121,6 +173,9 @@ class MemoryStore:
         draft.replay(record.files)
         for file in draft.changed():
             write_text(file.path, file.after)
+        for scope in record.scopes:
+            drop_if_empty(self._root / scope.folder / "topics")
+            drop_if_empty(self._root / scope.folder)
         self._journal.write(record, list(self._secrets()))
         self._records.finish(record)
 
@@ -153,6 +208,10 @@ class MemoryStore:
 
     def _trouble(self, error: OSError) -> dict[str, object]:
         return {"file": str(error.filename or self._root), "cause": error.strerror}
+
+
+def _within(record: Record, reach: Reach) -> bool:
+    return bool(record.files) and reach(record.scopes)
 
 
 def _milliseconds(moment: datetime) -> int:

@@ -25,13 +25,13 @@ class View:
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
         """Disabled and expired ones too: by scope as given, MEMORY.md before topics by name, then as written."""
-        return tuple(entry for page in self._pages() for entry in page.entries)
+        return tuple(entry for page in self.pages() for entry in page.entries)
 
     @cached_property
     def headlines(self) -> tuple[Fact, ...]:
         """What the snapshot shows: MEMORY.md's live entries, and the names of topics that have any."""
         facts = []
-        for page in self._pages():
+        for page in self.pages():
             if not page.topic:
                 facts += [entry.fact for entry in page.live]
             elif page.live:
@@ -53,22 +53,34 @@ class View:
                 sections.append("\n".join([f"## {scope.key}", *lines]))
         return "\n\n".join(sections)
 
+    def check_whole(self, topic: str | None = None) -> None:
+        """Raise what kept a file from being read, for those who must not take it for an empty one."""
+        for page in self.pages(topic):
+            if page.size is None:
+                raise page.problems[0].but()
+
     def find(self, match: str, topic: str | None = None) -> Entry:
         """The entry that is, or else alone contains, `match`, whatever the case and spacing. It need not be live."""
+        if meant := self.matches(match, topic):
+            return self.only(meant)
+        self.check_whole(topic)
+        raise MemoryRefused("no_match", match=self._quoted(match))
+
+    def matches(self, match: str, topic: str | None = None) -> list[Entry]:
         form = comparable(match)
         if not form:
             raise MemoryRefused("empty")
         # Copies within one file cannot be told apart, so the first stands for them all.
         hits: dict[Fact, Entry] = {}
-        for page in self._pages(topic):
+        for page in self.pages(topic):
             for entry in page.entries:
                 if form in (text := comparable(entry.text)):
                     hits.setdefault(Fact(entry.scope, entry.topic, text), entry)
-        meant = [entry for fact, entry in hits.items() if fact.text == form] or list(hits.values())
+        return [entry for fact, entry in hits.items() if fact.text == form] or list(hits.values())
+
+    def only(self, meant: Sequence[Entry]) -> Entry:
         if len(meant) == 1:
             return meant[0]
-        if not meant:
-            raise MemoryRefused("no_match", match=self._quoted(match))
         candidates = "\n".join(
             f"- [{entry.scope.key} · {entry.topic or 'MEMORY'}] {self._quoted(entry.text)}"
             for entry in meant[:_CANDIDATES_SHOWN]
@@ -77,7 +89,7 @@ class View:
 
     def search(self, query: str = "", topic: str | None = None) -> list[Entry]:
         """The best live entries for a query. With none, as many as one topic can hold, MEMORY.md's first."""
-        pages = self._pages(topic)
+        pages = self.pages(topic)
         if query.strip():
             return rank([page.searchable for page in pages], query, SEARCH_LIMIT)
         found: list[Entry] = []
@@ -90,7 +102,7 @@ class View:
                 room -= len(entry.text)
         return found
 
-    def _pages(self, topic: str | None = None) -> list[Page]:
+    def pages(self, topic: str | None = None) -> list[Page]:
         pages = [page for folder in self._folders.values() for page in folder.pages.values()]
         return pages if topic is None else [page for page in pages if topic_form(page.topic) == topic_form(topic)]
 

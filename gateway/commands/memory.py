@@ -1,14 +1,33 @@
+"""/remember, /forget, /undo, and /memory with its subcommands."""
+
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+
+from pydantic import TypeAdapter, ValidationError
 
 from gateway import memories
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
-from gateway.errors import Refused, explain
+from gateway.errors import Refused
+from gateway.memories import wording
+from memory.changes import ChangeSet
 
 # Phones turn two hyphens into a dash.
-_OPTION = re.compile(r"(?:--|—|–)(?:topic[\s=:]+(?P<topic>\S+)|(?P<scope>(?:team|bot|person|group)(?::\S+)?))(?:\s+|$)")
+_OPTION = re.compile(
+    r"(?:--|—{1,2}|–|－－)(?:(?:topic|主题)[\s=:：]+(?P<topic>\S+)|(?:expires|到期)[\s=:：]+(?P<expires>\S+)"
+    r"|(?P<scope>(?:team|bot|person|group|团队|全局|机器人|个人|群组)(?:[:：]\S+)?))(?:\s+|$)",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"[#＃]?(\d{1,9})(?![\d/.年-])[\s,，、:：。]*")
+_CHANGE = re.compile(r"[#＃]?(\d{1,9})(?:[.．。](\d{1,9}))?[.。]?")
+_SUBCOMMAND = re.compile(r"([^\s\d#＃:：。]+)[\s:：。]*(.*)", re.DOTALL)
+_TO = re.compile(r"^(?:to\s+|到\s*|至\s*|(?:--|—)(?!topic|主题))", re.IGNORECASE)
+_ALL = re.compile(r"(?:all\b|全部)\s*", re.IGNORECASE)
+_MODES = {"自动": "auto", "确认": "confirm", "手动": "manual", "快照": "snapshot", "实时": "live", "按需": "on_demand"}
+_SCOPES = {"团队": "team", "全局": "team", "机器人": "bot", "群组": "group"}
+_MOST_CHANGES, _MOST_OF_EACH, _MOST_LINES = 8, 3, 20
 
 
 @dataclass(frozen=True)
@@ -16,15 +35,35 @@ class _Arguments:
     text: str
     scope: str
     topic: str
+    expires: str
 
 
 def _arguments(rest: str) -> _Arguments:
-    scope = topic = ""
+    given = {"scope": "", "topic": "", "expires": ""}
     while option := _OPTION.match(rest):
-        scope, topic, rest = option["scope"] or scope, option["topic"] or topic, rest[option.end() :]
+        given |= {name: value for name, value in option.groupdict().items() if value}
+        rest = rest[option.end() :]
     if re.match(r"(--|—)[a-z]", rest):
         raise Refused("memory.unknown_option", option=rest.split()[0][:20])
-    return _Arguments(rest, scope, topic)
+    return _Arguments(rest, **given)
+
+
+def _numbers(rest: str, usage: str) -> tuple[list[int], str]:
+    """The numbers that open the text, and what follows them."""
+    numbers = []
+    while number := _NUMBER.match(rest):
+        numbers.append(int(number[1]))
+        rest = rest[number.end() :]
+    if not numbers:
+        raise Refused(usage)
+    return numbers, rest
+
+
+def _only_numbers(rest: str) -> list[int]:
+    numbers, rest = _numbers(rest.rstrip("."), "memory.numbers_usage")
+    if rest:
+        raise Refused("memory.numbers_usage")
+    return numbers
 
 
 @command("remember", "记住")
@@ -32,7 +71,8 @@ async def remember(caller: ChatCaller, rest: str) -> str:
     given = _arguments(rest)
     if not given.text:
         raise Refused("memory.remember_usage")
-    return memories.receipt(caller, await memories.remember(caller, given.text, given.scope, given.topic))
+    expires = wording.expiry_in(given.expires) if given.expires else None
+    return wording.outcome(caller, await memories.remember(caller, given.text, given.scope, given.topic, "", expires))
 
 
 @command("forget", "忘记", "忘掉")
@@ -40,29 +80,150 @@ async def forget(caller: ChatCaller, rest: str) -> str:
     given = _arguments(rest)
     if not given.text:
         raise Refused("memory.forget_usage")
-    change = await memories.forget(caller, given.text, given.scope, given.topic)
-    return f"{memories.receipt(caller, change)}\n{caller.words('memory.still_in_chat')}"
+    if re.fullmatch(r"[#＃]\d+", given.text):
+        return await _delete(caller, given.text)
+    return _forgotten(caller, await memories.forget(caller, given.text, given.scope, given.topic))
 
 
 @command("undo", "撤销")
-async def undo(caller: ChatCaller, _: str) -> str:
-    return caller.words("memory.undone", change=memories.receipt(caller, await memories.undo(caller), hint=False))
+async def undo(caller: ChatCaller, rest: str) -> str:
+    if rest:
+        raise Refused("memory.undo_usage")
+    return wording.undone(caller, await memories.undo(caller))
 
 
 @command("memory", "记忆")
 async def memory(caller: ChatCaller, rest: str) -> str:
-    given, words = _arguments(rest), caller.words
-    view = await memories.view(caller, given.scope)
-    if searching := bool(given.text or given.topic):
-        entries, topics = await memories.recall(caller, given.text, given.scope, given.topic), []
+    if (typed := _SUBCOMMAND.fullmatch(rest)) and (run := _SUBCOMMANDS.get(typed[1].lower())):
+        return await run(caller, typed[2])
+    return await _list(caller, rest)
+
+
+def _forgotten(caller: ChatCaller, outcome: memories.Outcome) -> str:
+    note = [caller.words("memory.still_in_chat")] if isinstance(outcome, ChangeSet) else []
+    return "\n".join([wording.outcome(caller, outcome), *note])
+
+
+async def _list(caller: ChatCaller, rest: str) -> str:
+    given = _arguments(rest)
+    if given.text:
+        return wording.found(caller, await memories.search(caller, given.text, given.scope, given.topic))
+    listing = await memories.listing(caller, given.scope, given.topic or None, open_topics=bool(given.topic))
+    hint = [caller.words("memory.list_hint")] if any(shelf.entries for shelf in listing.shelves) else []
+    return "\n\n".join([wording.listed(caller, listing), *hint])
+
+
+async def _help(caller: ChatCaller, _: str) -> str:
+    return caller.words("memory.help") + caller.words("memory.help_for_owner") * caller.access.is_owner
+
+
+async def _edit(caller: ChatCaller, rest: str) -> str:
+    # The new wording may itself begin with a number.
+    if not (typed := re.fullmatch(r"[#＃]?(\d{1,9})(?!\d)[\s,，:：]*+(.+)", rest, re.DOTALL)):
+        raise Refused("memory.edit_usage")
+    return wording.outcome(caller, await memories.edit(caller, int(typed[1]), typed[2]))
+
+
+async def _delete(caller: ChatCaller, rest: str) -> str:
+    return _forgotten(caller, await memories.delete(caller, _only_numbers(rest)))
+
+
+async def _set_disabled(disabled: bool, caller: ChatCaller, rest: str) -> str:
+    return wording.outcome(caller, await memories.set_disabled(caller, _only_numbers(rest), disabled))
+
+
+async def _expire(caller: ChatCaller, rest: str) -> str:
+    numbers, day = _numbers(rest, "memory.expire_usage")
+    if not day:
+        raise Refused("memory.expire_usage")
+    return wording.outcome(caller, await memories.expire(caller, numbers, wording.expiry_in(day.rstrip("。"))))
+
+
+async def _move(copy: bool, caller: ChatCaller, rest: str) -> str:
+    everything = _ALL.match(rest)
+    numbers, rest = ([], rest[everything.end() :]) if everything else _numbers(rest, "memory.move_usage")
+    rest = _TO.sub("", rest).rstrip("。")
+    name, *options = ["", rest] if _OPTION.match(rest) or not rest else rest.split(maxsplit=1)
+    given = _arguments("".join(options))
+    if given.text or given.scope or not (name or given.topic) or (everything and given.topic):
+        raise Refused("memory.move_usage")
+    target = await memories.scope_named(caller, name) if name else None
+    if everything and target:
+        source = await memories.scope_named(caller, "bot")
+        return wording.moved(caller, await memories.move_all(caller, source, target, copy=copy))
+    return wording.moved(caller, await memories.move(caller, numbers, target, given.topic or None, copy=copy))
+
+
+async def _changes(caller: ChatCaller, rest: str) -> str:
+    changes = await memories.changes(caller)
+    if rest:
+        text = wording.change_numbered(caller, changes, _only_numbers(rest)[0])
     else:
-        entries = [entry for entry in view.entries if not entry.topic]
-        topics = list(dict.fromkeys(fact.topic for fact in view.headlines if fact.topic))
-    blocks = [
-        "\n".join([f"**{place}**", *(f"- {entry.text}" for entry in group)])
-        for place, group in groupby(entries, lambda entry: memories.place_of(caller, entry))
-    ]
-    if topics:
-        blocks.append(words("memory.topics", topics=", ".join(topics), example=topics[0]))
-    blocks += [explain(problem, words) for problem in view.problems]
-    return "\n\n".join(blocks) or words("memory.no_match" if searching else "memory.empty")
+        text = wording.recent(caller, changes[:_MOST_CHANGES], _MOST_OF_EACH)
+    return "\n\n".join([text, *[caller.words("memory.changes_hint")] * bool(changes)])
+
+
+async def _restore(caller: ChatCaller, rest: str) -> str:
+    if not (typed := _CHANGE.fullmatch(rest)):
+        raise Refused("memory.restore_usage")
+    return wording.restored(caller, await memories.restore(caller, int(typed[1]), int(typed[2]) if typed[2] else None))
+
+
+async def _log(caller: ChatCaller, rest: str) -> str:
+    given = _arguments(rest)
+    wanted = memories.LogFilter(given.scope, given.topic or None, text=given.text)
+    return wording.journal(caller, await memories.log(caller, wanted, _MOST_LINES))
+
+
+async def _purge(caller: ChatCaller, _: str) -> str:
+    return caller.words("memory.purge_elsewhere")
+
+
+async def _power(enabled: bool, caller: ChatCaller, rest: str) -> str:
+    if rest:
+        raise Refused("memory.set_usage")
+    return await _configure(caller, {"enabled": enabled})
+
+
+async def _mode(caller: ChatCaller, rest: str) -> str:
+    modes = [_MODES.get(word, word.replace("-", "_")) for word in re.findall(r"[\w-]+", rest.lower())]
+    return await _configure(
+        caller, {"write" if mode in ("auto", "confirm", "manual") else "read": mode for mode in modes}
+    )
+
+
+async def _scopes(caller: ChatCaller, rest: str) -> str:
+    scopes = list(dict.fromkeys(_SCOPES.get(word, word) for word in re.findall(r"\w+", rest.lower())))
+    return await _configure(caller, {"scopes": scopes or None})
+
+
+async def _configure(caller: ChatCaller, typed: dict[str, object]) -> str:
+    try:
+        switches = TypeAdapter(memories.Switches).validate_python(typed)
+    except ValidationError:
+        raise Refused("memory.set_usage") from None
+    return wording.switches(caller, await memories.configure(caller, switches))
+
+
+_HANDLERS: dict[str, Callable[[ChatCaller, str], Awaitable[str]]] = {
+    "help 帮助 ? ？": _help,
+    "list search 列表 搜索": _list,
+    "add 添加": remember.run,
+    "edit 修改 编辑": _edit,
+    "delete remove 删除": _delete,
+    "disable 停用 禁用": partial(_set_disabled, True),
+    "enable 启用": partial(_set_disabled, False),
+    "expire 到期": _expire,
+    "move 移动": partial(_move, False),
+    "copy 复制": partial(_move, True),
+    "changes 改动": _changes,
+    "restore 恢复": _restore,
+    "undo 撤销": undo.run,
+    "log 日志": _log,
+    "purge 抹除": _purge,
+    "on 开启 打开": partial(_power, True),
+    "off 关闭 暂停": partial(_power, False),
+    "mode 模式": _mode,
+    "scopes 范围": _scopes,
+}
+_SUBCOMMANDS = {name: handler for names, handler in _HANDLERS.items() for name in names.split()}

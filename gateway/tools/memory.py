@@ -1,23 +1,26 @@
+from collections.abc import Awaitable
 from typing import Annotated
 
 from pydantic import Field
 
 from gateway import memories
 from gateway.caller import ChatCaller
-from gateway.tools.tool import Result, tool
+from gateway.errors import REFUSALS, explain
+from gateway.memories import wording
+from gateway.memories.numbers import numbers_of
+from gateway.memories.write import ByCommandOnly
+from gateway.store.requests import Request
+from gateway.tools.tool import Result, tool, waiting_as
+from memory.changes import ChangeSet
 
 ScopeName = Annotated[str, Field(description="bot, group, group:<name>, team or person")]
 
 
-def _can_read(caller: ChatCaller) -> bool:
+def _has_memory(caller: ChatCaller) -> bool:
     return bool(caller.access.reads)
 
 
-def _can_write(caller: ChatCaller) -> bool:
-    return _can_read(caller) and caller.via == "chat"
-
-
-@tool(offered=_can_write, repeatable=True, shows_memory=True)
+@tool(offered=_has_memory, repeatable=True, shows_memory=True)
 async def remember(
     caller: ChatCaller,
     text: Annotated[str, Field(description="One fact, in the user's language, at most 300 characters")],
@@ -26,21 +29,50 @@ async def remember(
     replaces: Annotated[str, Field(description="Words of an entry that this one updates")] = "",
 ) -> Result:
     """Save to long-term memory."""
-    change = await memories.remember(caller, text, scope, topic, replaces)
-    if not change.added:
-        return Result("It was already there.")
-    return Result(f"Saved to {change.added[0].scope.key}.", memories.receipt(caller, change))
+    return await _result(caller, memories.remember(caller, text, scope, topic, replaces))
 
 
-@tool(offered=_can_write, repeatable=True, shows_memory=True)
+@tool(offered=_has_memory, repeatable=True, shows_memory=True)
 async def forget(caller: ChatCaller, match: str, scope: ScopeName = "", topic: str = "") -> Result:
     """Delete the one memory entry that contains `match`."""
-    return Result("Deleted.", memories.receipt(caller, await memories.forget(caller, match, scope, topic)))
+    return await _result(caller, memories.forget(caller, match, scope, topic))
 
 
-@tool(offered=_can_read, repeatable=True, shows_memory=True)
+@tool(offered=_has_memory, repeatable=True, shows_memory=True)
 async def recall(caller: ChatCaller, query: str = "", topic: str = "", scope: ScopeName = "") -> Result:
     """Search long-term memory, or read a topic."""
     found = await memories.recall(caller, query, scope, topic)
-    lines = [f"- [{' · '.join(filter(None, (entry.scope.key, entry.topic)))}] {entry.text}" for entry in found]
-    return Result("\n".join(lines) or "Nothing found.", facts=tuple(entry.fact for entry in found))
+    lines = [f"- [{' · '.join(filter(None, (each.scope.key, each.topic)))}] {each.text}" for each in found.entries]
+    problems = [f"Tell the user: {explain(problem, caller.words)}" for problem in found.problems]
+    return Result("\n".join([*(lines or ["Nothing found."]), *problems]), facts=tuple(e.fact for e in found.entries))
+
+
+async def _result(caller: ChatCaller, writing: Awaitable[memories.Outcome]) -> Result:
+    """Models say "saved" whatever happened, so the person is told apart from the answer."""
+    try:
+        outcome = await writing
+    except ByCommandOnly as refusal:
+        command = await _command_for(caller, refusal.change)
+        told = f"Not done: here only the user changes memory. Tell them to send: {command}"
+        return Result(told, caller.words("memory.by_command", command=command))
+    except REFUSALS as refusal:
+        reason = explain(refusal, caller.words)
+        return Result(f"Error: {reason}", caller.words("memory.not_changed", reason=reason))
+    if isinstance(outcome, Request):
+        is_theirs = outcome.approver == outcome.person  # Then the request itself follows the answer.
+        return Result(waiting_as(outcome.id).text, "" if is_theirs else wording.outcome(caller, outcome))
+    if not outcome.differences:
+        return Result("It was already there.")
+    told = f"Saved to {outcome.added[0].scope.key}." if outcome.added else "Deleted."
+    live = (entry.fact for entry in outcome.added if entry.is_live(caller.home.now().date()))
+    return Result(told, wording.receipt(caller, outcome), facts=tuple(live))
+
+
+async def _command_for(caller: ChatCaller, change: ChangeSet) -> str:
+    old, new = change.differences[0].before, change.differences[0].after
+    if new and (not old or old.text == new.text):
+        scope = new.scope.key if new.scope.kind == "group" else new.scope.kind
+        options = f"--{scope} " + (f"--topic {'-'.join(new.topic.split())} " if new.topic else "")
+        return wording.code(f"/remember {options}{new.text}")
+    (number,) = (await numbers_of(caller, change.removed)).values()
+    return wording.code(f"/memory edit {number} {new.text}" if new else f"/memory delete {number}")

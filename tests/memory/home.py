@@ -31,7 +31,7 @@ class Home:
         return self.store.apply(uuid4().hex, edits, author)
 
     def undo(self, author=ANN, scopes=SCOPES):
-        return self.store.undo(uuid4().hex, author, scopes)
+        return self.store.undo(uuid4().hex, author, set(scopes).issuperset)
 
     def view(self):
         return self.store.view(SCOPES)

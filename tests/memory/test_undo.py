@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.edits import Add, Remove, Replace
-from tests.memory.home import ANN, BO, BOT, BRACKET, SCOPES, TEAM, Home, refused
+from tests.memory.home import ANN, BO, BOT, BRACKET, TEAM, Home, refused
 from tests.memory.test_hand_edits import LEFT
 
 
@@ -21,7 +21,7 @@ def test_repeated_undos_walk_backwards_whatever_the_clock_did(home):
 def test_a_repeated_undo_id_undoes_once(home):
     home.apply(Add(BOT, "甲"))
     home.apply(Add(BOT, "乙"))
-    assert home.store.undo("u", ANN, SCOPES) == home.store.undo("u", ANN, SCOPES) == home.store.recorded("u")
+    assert home.store.undo("u", ANN, bool) == home.store.undo("u", ANN, bool) == home.store.recorded("u")
     assert home.texts() == ["甲"]
 
 

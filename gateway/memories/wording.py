@@ -1,0 +1,194 @@
+"""Memory in words, for a chat and for the command line."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import TYPE_CHECKING
+
+from gateway.caller import Caller, ChatCaller
+from gateway.errors import Refused, explain
+from gateway.settings.schema import MemorySettings
+from gateway.store.requests import Request
+from memory.changes import ChangeSet, Difference
+from memory.entry import Entry, read_date
+from memory.journal import MAIN_FILE, Line
+from memory.scope import Scope
+from memory.secrets import mask
+
+if TYPE_CHECKING:
+    from gateway.memories.listing import Listing
+
+_MARKUP = re.compile(r"[\\`*\[<~|]|&#?\w+;|(?<!\w)_")
+_NEVER = ("never", "none", "永不", "永久", "无")
+_MOST_IN_RECEIPT = 10
+
+
+def literal(text: str) -> str:
+    """Text that Markdown would restyle or hide goes in a code span, so that people see what is really stored."""
+    return code(text) if _MARKUP.search(text) else text
+
+
+def code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def day_in(text: str) -> date:
+    if not (day := read_date(text.strip())):
+        raise Refused("memory.bad_date")
+    return day
+
+
+def expiry_in(text: str) -> date | None:
+    return None if text.strip().lower() in _NEVER else day_in(text)
+
+
+def outcome(caller: Caller, result: ChangeSet | Request) -> str:
+    if isinstance(result, Request):
+        return caller.words("memory.sent_to_owner", number=result.id)
+    return receipt(caller, result)
+
+
+def receipt(caller: Caller, change: ChangeSet, *, hint: bool = True) -> str:
+    """What was really written, for the person who asked."""
+    if not change.scopes:
+        return caller.words("memory.unchanged")
+    lines = _lines(caller, change, _MOST_IN_RECEIPT)
+    ending = caller.words("memory.undo_hint" if isinstance(caller, ChatCaller) else "memory.undo_hint_cli")
+    return "\n".join(lines) + ending * hint
+
+
+def moved(caller: Caller, result: ChangeSet | Request) -> str:
+    """An entry that was there already has only left its old place, which would read as a loss."""
+    had = isinstance(result, ChangeSet) and any(not each.after for each in result.differences)
+    return "\n".join([outcome(caller, result), *[caller.words("memory.already_there")] * had])
+
+
+def undone(caller: Caller, change: ChangeSet) -> str:
+    if not change.scopes:
+        return caller.words("memory.undone_nothing")
+    return caller.words("memory.undone", change=receipt(caller, change, hint=False))
+
+
+def restored(caller: Caller, change: ChangeSet) -> str:
+    if not change.scopes:
+        return caller.words("memory.restored_nothing")
+    return caller.words("memory.restored", change=receipt(caller, change))
+
+
+def proposed(caller: Caller, difference: Difference) -> str:
+    """Scope, before and after. The reader may be another person, so each scope goes by its key."""
+    lines = [
+        caller.words(f"memory.{side}", place=_keyed(entry.scope.key, entry.topic), text=_with_state(caller, entry))
+        if entry
+        else caller.words(f"memory.{side}_nothing")
+        for side, entry in (("before", difference.before), ("after", difference.after))
+    ]
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def listed(caller: Caller, listing: "Listing") -> str:
+    """Numbers carry a `#`, since Markdown would renumber a list."""
+    words, blocks = caller.words, []
+    closed = [shelf for shelf in listing.shelves if shelf.entries and shelf.entries[0] not in listing.numbers]
+    for shelf in listing.shelves:
+        if shelf not in closed:
+            heading = words(
+                "memory.shelf", place=_bold(caller, place(caller, shelf.scope, shelf.topic)), room=shelf.room
+            )
+            lines = [f"- #{listing.numbers[entry]} {_with_state(caller, entry)}" for entry in shelf.entries]
+            if topics := [f"{each.topic} ({len(each.entries)})" for each in closed if each.scope == shelf.scope]:
+                lines.append(f"- {words('memory.topics', topics=_shown(caller, ', '.join(topics)))}")
+            blocks.append("\n".join([heading, *lines]))
+    if not (listing.numbers or closed):
+        blocks = [] if listing.problems else [words("memory.empty" if listing.shelves else "memory.no_match")]
+    return "\n\n".join([*blocks, *(explain(problem, words) for problem in listing.problems)])
+
+
+def found(caller: Caller, listing: "Listing") -> str:
+    lines = [
+        f"- #{number} {_with_state(caller, entry)} ({place(caller, entry.scope, entry.topic)})"
+        for entry, number in listing.numbers.items()
+    ]
+    problems = [explain(problem, caller.words) for problem in listing.problems]
+    return "\n\n".join(["\n".join(lines) or caller.words("memory.no_match"), *problems])
+
+
+def recent(caller: Caller, changes: Sequence[ChangeSet], most_each: int | None) -> str:
+    blocks = []
+    for change in changes:
+        heading = f"{_bold(caller, f'#{change.number}')} {_moment(caller, change.at)} · {change.author.by}"
+        lines = _lines(caller, change, most_each, numbered=len(change.differences) > 1)
+        blocks.append("\n".join([heading, *(f"- {line}" for line in lines)]))
+    return "\n\n".join(blocks) or caller.words("memory.no_changes")
+
+
+def change_numbered(caller: Caller, changes: Sequence[ChangeSet], number: int) -> str:
+    return recent(caller, [change for change in changes if change.number == number], None)
+
+
+def journal(caller: Caller, lines: Sequence[Line]) -> str:
+    def worded(line: Line) -> str:
+        where = _keyed(line.scope, "" if line.file == MAIN_FILE else line.file)
+        sign = "+" if line.op == "add" else "-"
+        return f"{_moment(caller, line.at)} {sign} {_shown(caller, line.text)} ({where}; {line.by})"
+
+    return "\n".join(map(worded, lines)) or caller.words("memory.no_lines")
+
+
+def switches(caller: Caller, memory: MemorySettings) -> str:
+    state = caller.words("memory.is_on" if memory.enabled else "memory.is_off", bot=caller.access.bot)
+    scopes = ", ".join(memory.scopes) or "-"
+    return caller.words("memory.switches", state=state, scopes=scopes, write=memory.write, read=memory.read)
+
+
+def place(caller: Caller, scope: Scope, topic: str = "") -> str:
+    if not isinstance(caller, ChatCaller):
+        return _keyed(scope.key, topic)
+    is_own = {"bot": caller.chat.bot, "person": caller.access.person}.get(scope.kind, scope.name) == scope.name
+    return _keyed(caller.words(f"memory.scope_{scope.kind}", name=scope.name) if is_own else scope.key, topic)
+
+
+def _lines(caller: Caller, change: ChangeSet, most: int | None, *, numbered: bool = False) -> list[str]:
+    lines = [f"#{change.number}.{each.number} " * numbered + _told(caller, each) for each in change.differences[:most]]
+    if more := len(change.differences) - len(lines):
+        lines.append(caller.words("memory.more", count=more, number=change.number))
+    places = ", ".join(sorted(place(caller, scope) for scope in change.scopes))
+    return lines or [caller.words("memory.prose_changed", place=places)]
+
+
+def _told(caller: Caller, difference: Difference) -> str:
+    before, after = difference.before, difference.after
+    entry = after or before
+    assert entry
+    details = {"place": place(caller, entry.scope, entry.topic), "text": _with_state(caller, entry)}
+    if not (before and after):
+        return caller.words("memory.added" if after else "memory.removed", **details)
+    if (before.scope, before.topic) != (after.scope, after.topic):
+        return caller.words("memory.moved", old=place(caller, before.scope, before.topic), **details)
+    return caller.words("memory.changed", old=_with_state(caller, before), **details)
+
+
+def _with_state(caller: Caller, entry: Entry) -> str:
+    states = [caller.words("memory.disabled")] if entry.disabled else []
+    if entry.expires:
+        key = "memory.expired" if entry.is_expired(caller.home.now().date()) else "memory.expires"
+        states.append(caller.words(key, date=entry.expires))
+    return "".join([_shown(caller, entry.text), *states])
+
+
+def _shown(caller: Caller, text: str) -> str:
+    """A secret that was typed into a file by hand is not sent to a platform."""
+    return literal(mask(text, caller.home.secrets)) if isinstance(caller, ChatCaller) else text
+
+
+def _bold(caller: Caller, text: str) -> str:
+    return f"**{text}**" if isinstance(caller, ChatCaller) else text
+
+
+def _keyed(scope: str, topic: str) -> str:
+    return f"{scope} · {topic}" if topic else scope
+
+
+def _moment(caller: Caller, at: int) -> str:
+    return f"{datetime.fromtimestamp(at / 1000, caller.settings.timezone):%Y-%m-%d %H:%M}"
