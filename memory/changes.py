@@ -23,6 +23,13 @@ class Difference:
     before: Entry | None
     after: Entry | None
 
+    @property
+    def entry(self) -> Entry:
+        """As it last stood."""
+        entry = self.after or self.before
+        assert entry
+        return entry
+
 
 @dataclass(frozen=True)
 class ChangeSet:

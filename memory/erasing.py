@@ -26,6 +26,9 @@ class Unwanted:
     def is_in(self, text: str) -> bool:
         return self._pattern.search(text) is not None
 
+    def spellings_in(self, text: str) -> list[str]:
+        return self._pattern.findall(text)
+
     def blank(self, text: str) -> str:
         return self._pattern.sub(ERASED, text)
 

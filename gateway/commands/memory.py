@@ -12,6 +12,7 @@ from gateway.caller import ChatCaller
 from gateway.commands.command import command
 from gateway.errors import Refused
 from gateway.memories import wording
+from gateway.memories.typed import change_in, expiry_in
 from memory.changes import ChangeSet
 
 # Phones turn two hyphens into a dash.
@@ -21,7 +22,6 @@ _OPTION = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[#＃]?(\d{1,9})(?![\d/.年-])[\s,，、:：。]*")
-_CHANGE = re.compile(r"[#＃]?(\d{1,9})(?:[.．。](\d{1,9}))?[.。]?")
 _SUBCOMMAND = re.compile(r"([^\s\d#＃:：。]+)[\s:：。]*(.*)", re.DOTALL)
 _TO = re.compile(r"^(?:to\s+|到\s*|至\s*|(?:--|—)(?!topic|主题))", re.IGNORECASE)
 _ALL = re.compile(r"(?:all\b|全部)\s*", re.IGNORECASE)
@@ -71,7 +71,7 @@ async def remember(caller: ChatCaller, rest: str) -> str:
     given = _arguments(rest)
     if not given.text:
         raise Refused("memory.remember_usage")
-    expires = wording.expiry_in(given.expires) if given.expires else None
+    expires = expiry_in(given.expires) if given.expires else None
     return wording.outcome(caller, await memories.remember(caller, given.text, given.scope, given.topic, "", expires))
 
 
@@ -136,7 +136,7 @@ async def _expire(caller: ChatCaller, rest: str) -> str:
     numbers, day = _numbers(rest, "memory.expire_usage")
     if not day:
         raise Refused("memory.expire_usage")
-    return wording.outcome(caller, await memories.expire(caller, numbers, wording.expiry_in(day.rstrip("。"))))
+    return wording.outcome(caller, await memories.expire(caller, numbers, expiry_in(day.rstrip("。"))))
 
 
 async def _move(copy: bool, caller: ChatCaller, rest: str) -> str:
@@ -164,9 +164,7 @@ async def _changes(caller: ChatCaller, rest: str) -> str:
 
 
 async def _restore(caller: ChatCaller, rest: str) -> str:
-    if not (typed := _CHANGE.fullmatch(rest)):
-        raise Refused("memory.restore_usage")
-    return wording.restored(caller, await memories.restore(caller, int(typed[1]), int(typed[2]) if typed[2] else None))
+    return wording.restored(caller, await memories.restore(caller, *change_in(rest)))
 
 
 async def _log(caller: ChatCaller, rest: str) -> str:

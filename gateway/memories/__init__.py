@@ -3,6 +3,7 @@
 from gateway.memories.entries import delete, edit, expire, forget, move, recall, remember, set_disabled
 from gateway.memories.history import LogFilter, changes, log, restore, undo
 from gateway.memories.listing import Listing, listing, search
+from gateway.memories.purge import preview_purge, purge
 from gateway.memories.reach import known_scopes, scope_named
 from gateway.memories.scopes import Switches, configure, delete_scope, move_all
 from gateway.memories.write import Outcome
@@ -24,6 +25,8 @@ __all__ = [
     "log",
     "move",
     "move_all",
+    "preview_purge",
+    "purge",
     "recall",
     "remember",
     "restore",

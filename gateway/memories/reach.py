@@ -56,7 +56,8 @@ async def known_scopes(caller: Caller) -> list[Scope]:
     if not _manages(caller):
         return list(caller.access.reads)
     bots = caller.settings.bots
-    groups = (Scope("group", group) for bot in bots.values() for group in bot.groups)
+    named = [*caller.settings.groups, *(group for bot in bots.values() for group in bot.groups)]
+    groups = (Scope("group", group) for group in named)
     stored = await off_loop(caller, caller.home.memory.scopes) if sees_all(caller) else []
     return list(dict.fromkeys([Scope("team"), *(Scope("bot", bot) for bot in bots), *groups, *stored]))
 

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from gateway.caller import Caller, ChatCaller
-from gateway.errors import Refused, explain
+from gateway.errors import explain
 from gateway.settings.schema import MemorySettings
 from gateway.store.requests import Request
 from memory.changes import ChangeSet, Difference
-from memory.entry import Entry, read_date
+from memory.entry import Entry
 from memory.journal import MAIN_FILE, Line
 from memory.scope import Scope
 from memory.secrets import mask
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from gateway.memories.listing import Listing
 
 _MARKUP = re.compile(r"[\\`*\[<~|]|&#?\w+;|(?<!\w)_")
-_NEVER = ("never", "none", "永不", "永久", "无")
 _MOST_IN_RECEIPT = 10
 
 
@@ -31,16 +30,6 @@ def literal(text: str) -> str:
 def code(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-def day_in(text: str) -> date:
-    if not (day := read_date(text.strip())):
-        raise Refused("memory.bad_date")
-    return day
-
-
-def expiry_in(text: str) -> date | None:
-    return None if text.strip().lower() in _NEVER else day_in(text)
 
 
 def outcome(caller: Caller, result: ChangeSet | Request) -> str:
@@ -60,6 +49,8 @@ def receipt(caller: Caller, change: ChangeSet, *, hint: bool = True) -> str:
 
 def moved(caller: Caller, result: ChangeSet | Request) -> str:
     """An entry that was there already has only left its old place, which would read as a loss."""
+    if isinstance(result, ChangeSet) and not result.scopes:
+        return caller.words("memory.nothing_to_move")
     had = isinstance(result, ChangeSet) and any(not each.after for each in result.differences)
     return "\n".join([outcome(caller, result), *[caller.words("memory.already_there")] * had])
 
@@ -74,6 +65,13 @@ def restored(caller: Caller, change: ChangeSet) -> str:
     if not change.scopes:
         return caller.words("memory.restored_nothing")
     return caller.words("memory.restored", change=receipt(caller, change))
+
+
+def doomed(caller: Caller, change: ChangeSet) -> str:
+    if not change.scopes:
+        return caller.words("memory.purge_none")
+    lines = [f"- {entry.text} ({place(caller, entry.scope, entry.topic)})" for entry in change.removed]
+    return "\n".join([caller.words("memory.purge_would"), *(lines or _lines(caller, change, None))])
 
 
 def proposed(caller: Caller, difference: Difference) -> str:
@@ -158,9 +156,7 @@ def _lines(caller: Caller, change: ChangeSet, most: int | None, *, numbered: boo
 
 
 def _told(caller: Caller, difference: Difference) -> str:
-    before, after = difference.before, difference.after
-    entry = after or before
-    assert entry
+    before, after, entry = difference.before, difference.after, difference.entry
     details = {"place": place(caller, entry.scope, entry.topic), "text": _with_state(caller, entry)}
     if not (before and after):
         return caller.words("memory.added" if after else "memory.removed", **details)

@@ -11,7 +11,8 @@ from gateway.memories.numbers import numbers_of
 from gateway.memories.write import ByCommandOnly
 from gateway.store.requests import Request
 from gateway.tools.tool import Result, tool, waiting_as
-from memory.changes import ChangeSet
+from memory.changes import Difference
+from memory.scope import topic_form
 
 ScopeName = Annotated[str, Field(description="bot, group, group:<name>, team or person")]
 
@@ -52,7 +53,7 @@ async def _result(caller: ChatCaller, writing: Awaitable[memories.Outcome]) -> R
     try:
         outcome = await writing
     except ByCommandOnly as refusal:
-        command = await _command_for(caller, refusal.change)
+        command = wording.code(await _command_for(caller, refusal.change.differences[0]))
         told = f"Not done: here only the user changes memory. Tell them to send: {command}"
         return Result(told, caller.words("memory.by_command", command=command))
     except REFUSALS as refusal:
@@ -68,11 +69,11 @@ async def _result(caller: ChatCaller, writing: Awaitable[memories.Outcome]) -> R
     return Result(told, wording.receipt(caller, outcome), facts=tuple(live))
 
 
-async def _command_for(caller: ChatCaller, change: ChangeSet) -> str:
-    old, new = change.differences[0].before, change.differences[0].after
-    if new and (not old or old.text == new.text):
-        scope = new.scope.key if new.scope.kind == "group" else new.scope.kind
-        options = f"--{scope} " + (f"--topic {'-'.join(new.topic.split())} " if new.topic else "")
-        return wording.code(f"/remember {options}{new.text}")
-    (number,) = (await numbers_of(caller, change.removed)).values()
-    return wording.code(f"/memory edit {number} {new.text}" if new else f"/memory delete {number}")
+async def _command_for(caller: ChatCaller, difference: Difference) -> str:
+    old, new = difference.before, difference.after
+    if old and new and old.text != new.text:
+        return f"/memory edit {(await numbers_of(caller, [old]))[old]} {new.text}"
+    entry = difference.entry
+    scope = entry.scope.key if entry.scope.kind == "group" else entry.scope.kind
+    topic = f"--topic {topic_form(entry.topic)} " if entry.topic else ""
+    return f"/{'remember' if new else 'forget'} --{scope} {topic}{entry.text}"

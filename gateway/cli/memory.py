@@ -1,0 +1,195 @@
+"""`homing memory`: read and change memory as its owner."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from gateway import memories
+from gateway.caller import Caller, owner_caller
+from gateway.cli.common import ask, home_for_command, show
+from gateway.errors import Refused, explain
+from gateway.memories import wording
+from gateway.memories.typed import change_in, day_in, expiry_in
+from gateway.settings.schema import SharedScope
+
+app = App(name="memory", help="Read and change memory.", default_parameter=Parameter(negative=(), show_default=False))
+
+Bot = Annotated[str | None, Parameter(help="The bot's name, if not the default one.")]
+ScopeName = Annotated[str, Parameter(help="team, bot, group, bot:NAME, group:NAME or person:ID.")]
+Topic = Annotated[str, Parameter(help="A topic's name. MEMORY is the main file.")]
+Number = Annotated[int, Parameter(help="As `list` and `search` show it.")]
+Day = Annotated[str, Parameter(help="A date, such as 2027-03-31.")]
+
+
+@asynccontextmanager
+async def _owner(bot: str | None = None) -> AsyncIterator[Caller]:
+    async with home_for_command() as home:
+        yield owner_caller(home, bot, "cli")
+
+
+@app.default
+@app.command(name="list")
+async def list_entries(*, scope: ScopeName = "", topic: Topic = "", bot: Bot = None) -> None:
+    """List entries by file, with their numbers and the room left."""
+    async with _owner(bot) as caller:
+        show(wording.listed(caller, await memories.listing(caller, scope, topic or None)))
+        others = [each.key for each in await memories.known_scopes(caller) if each not in caller.access.reads]
+        if others and not scope:
+            show("\n" + caller.words("memory.other_scopes", scopes=", ".join(others)))
+
+
+@app.command
+async def search(*words: str, scope: ScopeName = "", topic: Topic = "", bot: Bot = None) -> None:
+    """Find entries as the model's `recall` does."""
+    async with _owner(bot) as caller:
+        show(wording.found(caller, await memories.search(caller, " ".join(words), scope, topic)))
+
+
+@app.command
+async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Day = "never", bot: Bot = None) -> None:
+    """Save an entry."""
+    async with _owner(bot) as caller:
+        outcome = await memories.remember(caller, " ".join(text), scope, topic, expires=expiry_in(expires))
+        show(wording.outcome(caller, outcome))
+
+
+@app.command
+async def edit(number: Number, /, *text: str) -> None:
+    """Give an entry new wording."""
+    async with _owner() as caller:
+        show(wording.outcome(caller, await memories.edit(caller, number, " ".join(text))))
+
+
+@app.command
+async def delete(*numbers: Number) -> None:
+    """Delete entries. They can be restored for 30 days."""
+    async with _owner() as caller:
+        show(wording.outcome(caller, await memories.delete(caller, numbers)))
+
+
+@app.command
+async def disable(*numbers: Number) -> None:
+    """Keep entries in their files, but from the model."""
+    async with _owner() as caller:
+        show(wording.outcome(caller, await memories.set_disabled(caller, numbers, True)))
+
+
+@app.command
+async def enable(*numbers: Number) -> None:
+    """Show disabled entries to the model again."""
+    async with _owner() as caller:
+        show(wording.outcome(caller, await memories.set_disabled(caller, numbers, False)))
+
+
+@app.command
+async def expire(number: Number, last_day: Day, /) -> None:
+    """Set the last day on which an entry holds, or `never`."""
+    async with _owner() as caller:
+        show(wording.outcome(caller, await memories.expire(caller, [number], expiry_in(last_day))))
+
+
+@app.command
+async def move(what: str, to: ScopeName, /, *, topic: Topic = "", bot: Bot = None) -> None:
+    """Move the entry of that number, or all the entries of that scope, to another scope or topic."""
+    await _move(what, to, topic, bot, copy=False)
+
+
+@app.command
+async def copy(what: str, to: ScopeName, /, *, topic: Topic = "", bot: Bot = None) -> None:
+    """Copy the entry of that number, or all the entries of that scope, to another scope or topic."""
+    await _move(what, to, topic, bot, copy=True)
+
+
+async def _move(what: str, to: str, topic: str, bot: str | None, *, copy: bool) -> None:
+    async with _owner(bot) as caller:
+        target, number = await memories.scope_named(caller, to), what.removeprefix("#")
+        if number.isdecimal():
+            outcome = await memories.move(caller, [int(number[:18])], target, topic or None, copy=copy)
+        elif topic:
+            raise Refused("memory.topics_stay")
+        else:
+            source = await memories.scope_named(caller, "bot" if what == "all" else what)
+            outcome = await memories.move_all(caller, source, target, copy=copy)
+        show(wording.moved(caller, outcome))
+
+
+@app.command
+async def changes(number: int | None = None, /, *, limit: int = 20) -> None:
+    """List the changes of the last 30 days, newest first, or show one of them whole."""
+    async with _owner() as caller:
+        recent = await memories.changes(caller)
+        show(wording.change_numbered(caller, recent, number) if number else wording.recent(caller, recent[:limit], 5))
+
+
+@app.command
+async def undo() -> None:
+    """Take back your last change, in whichever scope."""
+    async with _owner() as caller:
+        show(wording.undone(caller, await memories.undo(caller)))
+
+
+@app.command
+async def restore(change: str, /) -> None:
+    """Put back what a change replaced: 12 for all of it, or 12.3 for one item."""
+    async with _owner() as caller:
+        show(wording.restored(caller, await memories.restore(caller, *change_in(change))))
+
+
+@app.command
+async def log(
+    *text: str, scope: ScopeName = "", topic: Topic = "", since: Day = "", until: Day = "", limit: int = 100
+) -> None:
+    """Show the latest lines of the journal that fit, oldest first."""
+    async with _owner() as caller:
+        first, last = (day_in(day) if day else None for day in (since, until))
+        wanted = memories.LogFilter(scope, topic or None, first, last, " ".join(text))
+        show(wording.journal(caller, await memories.log(caller, wanted, max(1, limit))))
+
+
+@app.command
+async def purge(*text: str, conversations: bool = False, dry_run: bool = False) -> None:
+    """Erase a text for good from every scope, the journal and the undo history. On a terminal, it asks first.
+
+    Parameters
+    ----------
+    conversations
+        Erase it from past conversations and their summaries too.
+    dry_run
+        Only show the entries that would go.
+    """
+    async with _owner() as caller:
+        words, unwanted = caller.words, " ".join(text)
+        if dry_run or sys.stdin.isatty():
+            show(wording.doomed(caller, await memories.preview_purge(caller, unwanted)))
+            if dry_run or (await ask(words("memory.purge_question"))).lower() not in ("y", "yes", "是"):
+                show(words("memory.purge_declined"))
+                return
+        purged = await memories.purge(caller, unwanted, conversations=conversations)
+        show(words("memory.purged", count=len(purged.change.removed)))
+        for file in purged.files:
+            show(words("memory.purge_left_file", file=file))
+        for problem in purged.unread:
+            show(explain(problem, words))
+        if conversations:
+            show(words("memory.purged_conversations", count=len(purged.places)))
+        elif purged.places:
+            show("\n".join(words("memory.purge_left_place", **vars(place)) for place in purged.places))
+            show(words("memory.purge_left_hint"))
+
+
+@app.command(name="set")
+async def configure(
+    *,
+    enabled: Annotated[bool | None, Parameter(negative="--paused")] = None,
+    scopes: Annotated[list[SharedScope] | None, Parameter(consume_multiple=True)] = None,
+    write: Literal["auto", "confirm", "manual"] | None = None,
+    read: Literal["snapshot", "live", "on_demand"] | None = None,
+    bot: Bot = None,
+) -> None:
+    """Show or change how a bot uses memory. No entry is moved or deleted."""
+    async with _owner(bot) as caller:
+        switches = memories.Switches(enabled, scopes, write, read)
+        show(wording.switches(caller, await memories.configure(caller, switches)))
