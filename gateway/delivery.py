@@ -10,15 +10,18 @@ import structlog
 from channels.backoff import backoff
 from channels.errors import HoldUntilUserWrites, LoginRequired, OutcomeUnknown, QuotaSpent, Rejected, RetryLater
 from channels.protocol import Channel, Draft, Outgoing, Receipt, ShowsProgress
+from gateway import holding
 from gateway.home import Home
 from gateway.lanes import Lanes
 from gateway.parts import parts_of
+from gateway.rules.outcome import enter_history
 from gateway.store import outbox
 from gateway.store.chats import Chat
 from gateway.store.database import StorageError, Tx
 from gateway.store.outbox import Letter
 
 MOST_TRIES = 100  # About 35 minutes, which is within the hour that Feishu remembers a key.
+LONGEST_WAIT = 65  # Seconds. A letter that must wait longer steps aside for its chat's later ones.
 DRAFT_WINDS_DOWN = 30
 
 log = structlog.get_logger()
@@ -29,6 +32,7 @@ class Delivery:
         self._home, self._channel_of = home, channel_of
         self.lanes: Lanes[int] = Lanes(self._deliver_next)
         self._signs: set[asyncio.Task[None]] = set()
+        self._returns: dict[str, asyncio.Task[None]] = {}  # By account: the end of a long wait.
 
     async def resume(self) -> None:
         for chat in await self._home.db.read(outbox.pending_chats):
@@ -57,25 +61,32 @@ class Delivery:
 
     async def close(self, grace: float) -> None:
         await self.lanes.close(grace)
-        if self._signs:
-            await asyncio.wait(self._signs, timeout=grace)
+        for task in self._returns.values():
+            task.cancel()
+        if tasks := [*self._signs, *self._returns.values()]:
+            await asyncio.wait(tasks, timeout=grace)
 
     async def _deliver_next(self, chat_id: int) -> bool:
-        if not (pending := await self._home.db.read(outbox.next_pending, chat_id)):
+        home = self._home
+        if not (pending := await home.db.read(outbox.next_pending, chat_id)):
             return False
         chat, letter = pending
         if not (channel := self._channel_of(chat.account)):
             return False  # It stays pending until its account is back in the settings.
+        if letter.repeats and len(await home.db.read(outbox.series, letter)) > 1:
+            await home.db.write(holding.keep_newest, home, letter)
+            return True
         try:
             await self._deliver(chat, letter, channel)
         except _NotSent as failure:
             log.warning("not delivered", account=chat.account, state=failure.state, cause=failure.letter.cause)
-            await self._home.db.write(self._put_aside, failure.letter, failure.state)
+            if fallback := await home.db.write(holding.put_aside, home, chat, failure.letter, failure.state):
+                self.lanes.wake(fallback.id)
         except StorageError:
             raise
         except Exception as error:
             log.exception("a letter broke its channel, and must not block the next", account=chat.account)
-            await self._home.db.write(self._put_aside, replace(letter, cause=type(error).__name__), "rejected")
+            await home.db.write(holding.put_aside, home, chat, replace(letter, cause=type(error).__name__), "rejected")
         return True
 
     async def _deliver(self, chat: Chat, letter: Letter, channel: Channel) -> None:
@@ -84,18 +95,34 @@ class Delivery:
             await asyncio.wait(writers, timeout=DRAFT_WINDS_DOWN)
             letter = replace(letter, draft=await self._home.db.read(outbox.kept_draft, letter.key))
         parts = await parts_of(self._home, chat, letter, channel)
-        for part in parts[letter.parts_sent :]:
-            receipt = await self._send(chat, letter, part)
-            letter = replace(letter, parts_sent=letter.parts_sent + 1)
+        # Should an upgrade split the text into fewer parts, the letter must still come to an end.
+        for number in range(min(letter.parts_sent, len(parts) - 1), len(parts)):
+            last = number == len(parts) - 1
+            await self._warn_if_cut_off(chat, letter, parts[number], last=last)
+            receipt = await self._send(chat, letter, parts[number])
+            letter = replace(letter, parts_sent=number + 1, begun=True, cause="")
             if receipt.message_id is None:
                 log.warning("the platform did not confirm a message", account=chat.account)
-                letter = replace(letter, cause="not confirmed")
-            await self._home.db.write(self._record_part, letter, receipt, last=part is parts[-1])
+                letter = replace(letter, unconfirmed=True)
+            await self._home.db.write(self._record_part, letter, receipt, last=last)
+
+    async def _warn_if_cut_off(self, chat: Chat, letter: Letter, part: Outgoing, *, last: bool) -> None:
+        """Spend the last send that the platform allows on saying how to get the rest, unless it can finish the lot."""
+        db = self._home.db
+        if not (allowed := holding.allowance(self._home, chat)) or await db.read(outbox.sends, chat.id) != allowed - 1:
+            return
+        if not last or len(await db.read(outbox.pending, chat.id)) > 1:
+            words = self._home.words("rules.more_held", allowed=allowed)
+            await self._send(chat, letter, Outgoing(chat.address, words, f"{part.key}m"))
+            await db.write(outbox.count_send, chat.id)
 
     def _record_part(self, tx: Tx, letter: Letter, receipt: Receipt, *, last: bool) -> None:
         if receipt.message_id:
             outbox.note_sent(tx, letter, letter.parts_sent - 1, receipt.message_id)
-        outbox.update(tx, letter, ("unconfirmed" if letter.cause else "delivered") if last else "pending")
+        outbox.count_send(tx, letter.chat)
+        outbox.update(tx, letter, ("unconfirmed" if letter.unconfirmed else "delivered") if last else "pending")
+        if letter.rule and letter.parts_sent == 1:
+            enter_history(tx, letter, self._home.now())
 
     async def _send(self, chat: Chat, letter: Letter, part: Outgoing) -> Receipt:
         waits, cause = backoff(), "the account has been removed"
@@ -105,30 +132,33 @@ class Delivery:
                 break
             try:
                 return await channel.send(part)
-            except (RetryLater, OutcomeUnknown) as error:
-                cause = str(error)
-                log.warning("send failed and will be tried again", account=chat.account, cause=cause)
-                await asyncio.sleep((isinstance(error, RetryLater) and error.after) or next(waits))
+            except RetryLater as error:
+                cause, wait = str(error), error.after or next(waits)
+            except OutcomeUnknown as error:
+                cause, wait, letter = str(error), next(waits), replace(letter, begun=True)
             except HoldUntilUserWrites as error:
                 raise _NotSent(letter, "held", str(error)) from error
             except (LoginRequired, QuotaSpent) as error:
                 raise _NotSent(letter, "stalled", str(error)) from error
             except Rejected as error:
                 raise _NotSent(letter, "rejected", str(error)) from error
+            if wait > LONGEST_WAIT:
+                if chat.account not in self._returns:
+                    self._returns[chat.account] = asyncio.create_task(self._return_to(chat.account, wait))
+                break
+            log.warning("send failed and will be tried again", account=chat.account, cause=cause)
+            await asyncio.sleep(wait)
         raise _NotSent(letter, "stalled", cause)
 
-    def _put_aside(self, tx: Tx, letter: Letter, state: outbox.State) -> None:
-        words, now = self._home.words, self._home.now()
-        if state != "rejected":
-            # It may be read days later, so it says when it was written. Once a part is out, the text is fixed.
-            if not (letter.was_held or letter.parts_sent or letter.file):
-                written = letter.written_at.astimezone(now.tzinfo)
-                letter = replace(letter, text=words("chat.written_at", when=written, text=letter.text))
-            letter = replace(letter, was_held=True)
-        elif letter.kind != "notice":
-            notice = words("chat.rejected", cause=letter.cause)
-            outbox.add(tx, Letter(f"{letter.key}r", letter.chat, "notice", notice, now))
-        outbox.update(tx, letter, state)
+    async def _return_to(self, account: str, seconds: float) -> None:
+        try:
+            await asyncio.sleep(seconds)
+            await self._home.db.write(outbox.release_account, account)
+            self._home.changed.set()
+        except StorageError:
+            log.exception("stalled letters wait for the next message or connection", account=account)
+        finally:
+            del self._returns[account]
 
 
 class _NotSent(Exception):

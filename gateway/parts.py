@@ -31,8 +31,8 @@ async def pieces_of(letter: Letter, channel: Channel) -> Sequence[str | File]:
     if letter.file:
         return [File(letter.text, await asyncio.to_thread(Path(letter.file).read_bytes))]
     if len(letter.text) <= _SPLIT_AT_ONCE:
-        return channel.split(letter.text)
-    return await asyncio.to_thread(channel.split, letter.text)
+        return channel.split(letter.shown)
+    return await asyncio.to_thread(channel.split, letter.shown)
 
 
 async def _buttons(home: Home, chat: Chat, number: int) -> Buttons | None:

@@ -34,6 +34,14 @@ class Schedule(BaseTrigger):  # type: ignore[misc]  # APScheduler has no type hi
     def next_after(self, moment: datetime) -> datetime | None:
         """The first run strictly after `moment`. To go on from a run, pass its due time, not the clock's."""
 
+    def runs_from(self, due: datetime | None, most: int) -> list[datetime]:
+        """The run at `due` and those after it."""
+        runs: list[datetime] = []
+        while due and len(runs) < most:
+            runs.append(due)
+            due = self.next_after(due)
+        return runs
+
     def latest_due(self, due: datetime, now: datetime) -> datetime:
         """The last run at or before `now`, given that one fell due at `due`."""
         latest, bound = due.astimezone(UTC), now.astimezone(UTC)

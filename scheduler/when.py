@@ -43,6 +43,15 @@ def split_when(text: str, zone: ZoneInfo, now: datetime) -> tuple[str, str]:
     return when, cursor.rest.lstrip()
 
 
+def parse_duration(text: str) -> timedelta:
+    """`2h`, `半小时`."""
+    cursor = Cursor(text)
+    duration = read_duration(cursor)
+    if duration is None or not cursor.at_end():
+        raise ScheduleRefused("needs_duration")
+    return duration
+
+
 def zone_named(name: str) -> ZoneInfo:
     """The IANA zone of that name, in any case. Only listed names get as far as the file system."""
     key = _zone_keys().get(name.strip().lower().replace(" ", "_"))

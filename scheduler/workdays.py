@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
+from hashlib import sha256
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
@@ -26,12 +27,24 @@ class Workdays:
             return False
         return day in self.work or _statutory(day.year).is_working_day(day)
 
+    @property
+    def edition(self) -> str:
+        """Changes whenever the answers may: with the overrides, and with each release of the library."""
+        return sha256(repr((sorted(self.work), sorted(self.off), _library_version())).encode()).hexdigest()[:16]
+
     def lacks_data(self, year: int) -> bool:
         """Whether neither the library nor the owner knows of a make-up day in `year`. They are announced yearly."""
         return not any(day.year == year for day in self.work | _statutory(year).weekend_workdays)
 
 
 STATUTORY = Workdays()
+
+
+@cache
+def _library_version() -> str:
+    from importlib.metadata import version
+
+    return version("holidays")
 
 
 @cache

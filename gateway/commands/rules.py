@@ -1,13 +1,36 @@
 import asyncio
 import re
+import unicodedata
 
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
 from gateway.errors import Refused
-from gateway.rules import manage
+from gateway.rules import describe, manage, replies
+from gateway.rules.terms import Terms
 from scheduler.when import split_when
 
-_DELETE = re.compile(r"(?:delete|删除)\s*[#＃]?(\d{1,9})", re.IGNORECASE)
+_IN_CHINESE = {
+    "列表": "list",
+    "全部": "all",
+    "帮助": "help",
+    "备用": "fallback",
+    "查看": "show",
+    "历史": "history",
+    "运行": "run",
+    "试跑": "run",
+    "暂停": "pause",
+    "恢复": "resume",
+    "删除": "delete",
+    "取消": "delete",
+    "时间": "when",
+    "内容": "text",
+    "标题": "title",
+    "时区": "zone",
+    "补发": "late",
+}
+_VERB = re.compile(rf"({'|'.join(_IN_CHINESE)}|[a-zａ-ｚ]*)[\s:：,，]*(.*)", re.IGNORECASE | re.DOTALL)
+_NUMBER = re.compile(r"[#＃第]?\s*(\d{1,9})(?![\d:：点]|[a-z]\b)\s*号?[\s:：,，。.]*(.*)", re.DOTALL)
+_SWITCH = {"feishu": True, "飞书": True, "on": True, "off": False, "关闭": False, "关": False}
 
 
 @command("remind", "提醒", "提醒我")
@@ -15,17 +38,41 @@ async def remind(caller: ChatCaller, rest: str) -> str:
     if not rest:
         raise Refused("rules.remind_usage")
     when, text = await asyncio.to_thread(split_when, rest, caller.settings.timezone, caller.home.now())
-    if not text.strip():
-        raise Refused("rules.remind_usage")
-    return manage.confirmation(caller, await manage.create(caller, when, "text", text))
+    return await replies.create(caller, Terms(when=when, text=text))
 
 
 @command("rules", "规则")
 async def rules(caller: ChatCaller, rest: str) -> str:
-    if match := _DELETE.fullmatch(rest):
-        rule = await manage.delete(caller, int(match[1]))
-        return caller.words("rules.deleted", number=rule.id, title=rule.title)
-    if rest:
+    typed = _VERB.fullmatch(rest)
+    assert typed  # Both of its parts may be empty.
+    verb, rest = _IN_CHINESE.get(typed[1]) or unicodedata.normalize("NFKC", typed[1]).lower(), typed[2]
+    if numbered := _NUMBER.fullmatch(rest):
+        return await _on_one(caller, verb or "show", int(numbered[1]), numbered[2])
+    match verb, rest.lower():
+        case "" | "list", "":
+            listing = await describe.listing(caller, await manage.own(caller))
+            return f"{listing}\n\n{caller.words('rules.more')}" if listing else caller.words("rules.none")
+        case "all", "":
+            return await describe.listing(caller, await manage.everyones(caller)) or caller.words("rules.none")
+        case "fallback", switch if switch in _SWITCH:
+            await manage.choose_fallback(caller, on=_SWITCH[switch])
+            return caller.words("rules.fallback_on" if _SWITCH[switch] else "rules.fallback_off")
+    return caller.words("rules.usage")
+
+
+async def _on_one(caller: ChatCaller, verb: str, number: int, value: str) -> str:
+    if verb in replies.ACTIONS and not value:
+        return await replies.ACTIONS[verb](caller, number)
+    if verb == "history" and value.isdecimal() and len(value) <= 3:
+        return await replies.one_run(caller, number, int(value))
+    is_report = (await manage.find(caller, number)).kind == "prompt"
+    changes = {
+        "when": Terms(when=value),
+        "text": Terms(prompt=value) if is_report else Terms(text=value),
+        "title": Terms(title=value),
+        "zone": Terms(timezone=value),
+        "late": Terms(late_limit=value),
+    }
+    if verb not in changes or not value:
         raise Refused("rules.usage")
-    lines = [f"- {manage.describe(caller, rule)}" for rule in await manage.own(caller)]
-    return "\n".join([*lines, "", caller.words("rules.usage")]) if lines else caller.words("rules.none")
+    return await replies.change(caller, number, changes[verb])

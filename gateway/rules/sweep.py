@@ -2,46 +2,93 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gateway.home import Home
-from gateway.store import chats, inbox, rules
+from gateway.rules.terms import planned, schedule_of, unknown_year
+from gateway.settings.schema import Settings
+from gateway.store import chats, inbox, outbox, rules, runs
 from gateway.store.database import Tx, to_ms
 from gateway.store.rules import Rule
-from scheduler.when import load
+from gateway.store.runs import Run
 
 _AT_A_TIME = 200
+_MOMENT = timedelta(seconds=1)
 
-_Firing = tuple[Rule, datetime, datetime | None]  # A rule, the time that it fires for, and its next.
+
+@dataclass(frozen=True)
+class _Step:
+    """How one rule moves on."""
+
+    before: Rule
+    after: Rule
+    due: datetime | None = None  # The time that it fires for.
+    unknown_year: int | None = None
 
 
 async def sweep(home: Home, wake_lane: Callable[[str], None]) -> timedelta | None:
     """Fire what is due, and return how long it is until the next rule is."""
     now = home.now()
+    await _follow_calendar(home, now)
     if due := await home.db.read(rules.due, now, _AT_A_TIME):
-        for lane in await home.db.write(_fire, await asyncio.to_thread(_firings, due, now)):
-            wake_lane(lane)
+        steps = await asyncio.to_thread(lambda: [_firing(rule, home.settings, now) for rule in due])
+        for rule in await home.db.write(_take, home, steps):
+            wake_lane(inbox.rule_lane(rule.id))
     earliest = await home.db.read(rules.earliest_due)
     return None if earliest is None else max(earliest - home.now(), timedelta())
 
 
-def _firings(due: Sequence[Rule], now: datetime) -> list[_Firing]:
+def enqueue(tx: Tx, rule: Rule, run: Run) -> None:
+    place = (chats.get(tx, rule.chat).account, run.key, inbox.rule_lane(rule.id), rule.chat)
+    if inbox.add(tx, inbox.Item(*place, rule.sender, rule.person, "rule", rule.title, run.due, rule.id)):
+        runs.add(tx, run)
+
+
+async def _follow_calendar(home: Home, now: datetime) -> None:
+    """New overrides, or an upgrade with another year's holidays, can move a `workdays` rule's next run."""
+    settings = home.settings
+
+    def replanned(rule: Rule) -> _Step:
+        since = min(now, (rule.next_due or now) - _MOMENT)
+        return _Step(rule, planned(rule, schedule_of(rule, settings), since))
+
+    if in_use := await home.db.read(rules.calendars):
+        for outdated in set(in_use) - {await asyncio.to_thread(lambda: settings.rules.workdays.edition)}:
+            found = await home.db.read(rules.planned_by, outdated)
+            await home.db.write(_take, home, await asyncio.to_thread(list, map(replanned, found)))
+
+
+def _firing(rule: Rule, settings: Settings, now: datetime) -> _Step:
     """After downtime only the latest of a rule's missed runs is made up."""
-    firings = []
-    for rule in due:
-        schedule = load(rule.schedule, rule.timezone)
-        latest = schedule.latest_due(rule.next_due or now, now)
-        firings.append((rule, latest, schedule.next_after(latest)))
-    return firings
+    schedule = schedule_of(rule, settings)
+    due = schedule.latest_due(rule.next_due or now, now)
+    after = planned(rule, schedule, due)
+    return _Step(rule, after, due, unknown_year(schedule, after.next_due or due))
 
 
-def _fire(tx: Tx, firings: Sequence[_Firing]) -> list[str]:
-    lanes = []
-    for rule, due, following in firings:
+def _take(tx: Tx, home: Home, steps: Sequence[_Step]) -> list[Rule]:
+    """Returns the rules that moved. One that was changed or deleted in the meantime is left for the next sweep."""
+    moved = []
+    for step in steps:
+        rule = step.before
         if rules.get(tx, rule.id) != rule:
-            continue  # It was changed or deleted in the meantime.
-        account, key, lane = chats.get(tx, rule.chat).account, f"rule:{rule.id}:{to_ms(due)}", inbox.rule_lane(rule.id)
-        inbox.add(tx, inbox.Item(account, key, lane, rule.chat, rule.sender, rule.person, "rule", "", due, rule.id))
-        rules.advance(tx, rule.id, following)
-        lanes.append(lane)
-    return lanes
+            continue
+        rules.update(tx, step.after)
+        moved.append(rule)
+        if step.due and rule.next_due:
+            if rule.next_due < step.due:
+                why = home.words("rules.missed_while_off")
+                runs.add(
+                    tx, Run(key=_key(rule, rule.next_due), rule=rule.id, due=rule.next_due, outcome="missed", text=why)
+                )
+            enqueue(tx, rule, Run(key=_key(rule, step.due), rule=rule.id, due=step.due))
+        if step.unknown_year:
+            key = outbox.key_for("calendar", rule.person, rule.chat, step.unknown_year)  # Once a year in each chat.
+            warning = home.words("rules.unknown_year", year=step.unknown_year)
+            outbox.add(tx, outbox.Letter(key, rule.chat, "notice", warning, home.now()))
+    return moved
+
+
+def _key(rule: Rule, due: datetime) -> str:
+    return f"rule:{rule.id}:{to_ms(due)}"

@@ -1,9 +1,9 @@
 """Everything that has been written for a chat, and how far its delivery has come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from hashlib import sha256
-from typing import Literal
+from typing import Any, Literal
 
 from gateway.store import chats
 from gateway.store.database import Row, Tx, from_ms, to_ms
@@ -13,10 +13,12 @@ State = Literal[
     "draft",  # Its turn is still writing it, and its chat already shows that.
     "pending",
     "held",  # Until the person writes again.
-    "stalled",  # Until the person writes again, or the account connects.
+    "stalled",  # Until the person writes again, the account connects, or a wait that the platform named is over.
     "delivered",
     "unconfirmed",
     "rejected",
+    "passed_over",  # A newer letter of the same rule took its place.
+    "discarded",
 ]
 
 
@@ -27,13 +29,24 @@ class Letter:
     kind: Kind
     text: str
     written_at: datetime
-    cause: str = ""  # What went wrong with a part.
+    cause: str = ""  # Why it was last put aside.
     parts_sent: int = 0
     was_held: bool = False
     reply_to: str = ""
     request: int = 0  # The number of the request that it asks about.
     file: str = ""  # The path of a file to send, under the name in `text`.
     draft: str = ""  # The channel's own record of a draft that it shows.
+    rule: int = 0  # The rule that it comes from, or is about.
+    repeats: bool = False  # That rule's next letter of this kind makes it stale.
+    outside: bool = False  # It was written from outside content.
+    heading: str = ""  # Goes before the text: when it was written, and how many it stands for.
+    passed_over: int = 0
+    begun: bool = False  # A part is out, or may be. From then on, what is shown never changes.
+    unconfirmed: bool = False  # The platform took a part without confirming it.
+
+    @property
+    def shown(self) -> str:
+        return f"{self.heading}\n\n{self.text}" if self.heading else self.text
 
 
 def key_for(*occasion: object) -> str:
@@ -44,8 +57,8 @@ def key_for(*occasion: object) -> str:
 def add(tx: Tx, letter: Letter) -> None:
     """A repeated key changes nothing, unless it is a draft's: then this is the finished text."""
     insert = """
-        INSERT INTO outbox (key, chat, kind, text, written_at, reply_to, request, file)
-        VALUES (:key, :chat, :kind, :text, :written_at, :reply_to, :request, :file)
+        INSERT INTO outbox (key, chat, kind, text, written_at, reply_to, request, file, rule, repeats, outside)
+        VALUES (:key, :chat, :kind, :text, :written_at, :reply_to, :request, :file, :rule, :repeats, :outside)
         ON CONFLICT DO UPDATE SET state = 'pending', text = :text, written_at = :written_at WHERE state = 'draft'
     """
     tx.execute(insert, vars(letter) | {"written_at": to_ms(letter.written_at)})
@@ -80,8 +93,51 @@ def find_sent(tx: Tx, chat: int, message_id: str) -> tuple[Letter, int] | None:
 
 
 def update(tx: Tx, letter: Letter, state: State) -> None:
-    change = "UPDATE outbox SET state = ?, text = ?, cause = ?, parts_sent = ?, was_held = ? WHERE key = ?"
-    tx.execute(change, (state, letter.text, letter.cause, letter.parts_sent, letter.was_held, letter.key))
+    change = """
+        UPDATE outbox SET
+            state = :state, chat = :chat, cause = :cause, parts_sent = :parts_sent, was_held = :was_held,
+            heading = :heading, passed_over = :passed_over, begun = :begun, unconfirmed = :unconfirmed
+        WHERE key = :key
+    """
+    tx.execute(change, vars(letter) | {"state": state})
+
+
+def count_send(tx: Tx, chat: int) -> None:
+    tx.execute("UPDATE chats SET sends = sends + 1 WHERE id = ?", (chat,))
+
+
+def sends(tx: Tx, chat: int) -> int:
+    """How many messages the chat has been sent since someone last wrote there."""
+    return int(tx.execute("SELECT sends FROM chats WHERE id = ?", (chat,)).fetchone()["sends"])
+
+
+def pending(tx: Tx, chat: int) -> list[Letter]:
+    select = "SELECT * FROM outbox WHERE state != 'delivered' AND chat = ? AND state = 'pending' ORDER BY id"
+    return [_letter(row) for row in tx.execute(select, (chat,))]
+
+
+def series(tx: Tx, letter: Letter) -> list[Letter]:
+    """The letters of its rule and kind that its chat has seen nothing of yet, oldest first."""
+    select = """
+        SELECT * FROM outbox WHERE state != 'delivered' AND chat = :chat AND state IN ('pending', 'held', 'stalled')
+          AND rule = :rule AND kind = :kind AND repeats AND NOT begun
+        ORDER BY id
+    """
+    return [_letter(row) for row in tx.execute(select, vars(letter))]
+
+
+def put_aside(tx: Tx, most: int) -> list[tuple[int, State, Letter]]:
+    """Held and failed letters with their numbers, newest first."""
+    select = """
+        SELECT * FROM outbox WHERE state != 'delivered' AND state IN ('held', 'stalled', 'unconfirmed', 'rejected')
+        ORDER BY id DESC LIMIT ?
+    """
+    return [(row["id"], row["state"], _letter(row)) for row in tx.execute(select, (most,))]
+
+
+def numbered(tx: Tx, number: int) -> tuple[State, Letter] | None:
+    row = tx.execute("SELECT * FROM outbox WHERE id = ?", (number,)).fetchone()
+    return (row["state"], _letter(row)) if row else None
 
 
 def next_pending(tx: Tx, chat: int) -> tuple[chats.Chat, Letter] | None:
@@ -119,7 +175,7 @@ def count_undelivered(tx: Tx, chat: int | None, failed_since: datetime) -> dict[
     """By state, in one chat or in all. Letters that failed for good count only if they are recent."""
     select = """
         SELECT state, count(*) FROM outbox
-        WHERE state != 'delivered' AND (:chat IS NULL OR chat = :chat)
+        WHERE state != 'delivered' AND (:chat IS NULL OR chat = :chat) AND state NOT IN ('passed_over', 'discarded')
           AND (state NOT IN ('unconfirmed', 'rejected') OR written_at >= :since)
         GROUP BY state
     """
@@ -127,6 +183,6 @@ def count_undelivered(tx: Tx, chat: int | None, failed_since: datetime) -> dict[
 
 
 def _letter(row: Row) -> Letter:
-    head = (row["key"], row["chat"], row["kind"], row["text"], from_ms(row["written_at"]))
-    progress = (row["cause"], row["parts_sent"], bool(row["was_held"]))
-    return Letter(*head, *progress, row["reply_to"], row["request"], row["file"], row["draft"])
+    values = {each.name: bool(row[each.name]) if each.type is bool else row[each.name] for each in fields(Letter)}
+    typed: dict[str, Any] = values | {"written_at": from_ms(row["written_at"])}
+    return Letter(**typed)

@@ -1,8 +1,8 @@
 """Rules, and when each is next due."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
+from datetime import datetime, timedelta
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from gateway.store.database import Row, Tx, from_ms, to_ms
@@ -10,7 +10,7 @@ from gateway.store.database import Row, Tx, from_ms, to_ms
 Kind = Literal["text", "prompt"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Rule:
     key: str  # Of the action that made it, so that a resumed turn does not make it twice.
     chat: int  # Where it delivers.
@@ -22,18 +22,43 @@ class Rule:
     body: str
     schedule: str
     timezone: ZoneInfo
-    next_due: datetime | None  # None when it has no runs left.
+    next_due: datetime | None  # None while it is paused, and when it has no runs left.
+    read_at: datetime  # It has been told of what happened up to then,
+    read_to: int = 0  # and of the messages up to this id.
+    calendar: str = ""  # For a `workdays` rule, which calendar gave `next_due`.
+    late_limit: timedelta | None = None  # None leaves it to the schedule.
+    paused: bool = False
+    failures: int = 0  # In a row.
     id: int = 0
+
+    @property
+    def repeats(self) -> bool:
+        return not self.schedule.startswith("once")
 
 
 def add(tx: Tx, rule: Rule) -> Rule:
-    values = vars(rule) | {"timezone": rule.timezone.key, "next_due": rule.next_due and to_ms(rule.next_due)}
     insert = """
-        INSERT INTO rules (key, chat, bot, sender, person, title, kind, body, schedule, timezone, next_due)
-        VALUES (:key, :chat, :bot, :sender, :person, :title, :kind, :body, :schedule, :timezone, :next_due)
-        RETURNING *
+        INSERT INTO rules (
+            key, chat, bot, sender, person, title, kind, body, schedule, timezone, next_due, calendar, late_limit,
+            read_at, read_to
+        ) VALUES (
+            :key, :chat, :bot, :sender, :person, :title, :kind, :body, :schedule, :timezone, :next_due, :calendar,
+            :late_limit, :read_at, (SELECT coalesce(max(id), 0) FROM messages)
+        ) RETURNING *
     """
-    return _rule(tx.execute(insert, values).fetchone())
+    return _rule(tx.execute(insert, _values(rule)).fetchone())
+
+
+def update(tx: Tx, rule: Rule) -> None:
+    """Its maker and its destination never change."""
+    change = """
+        UPDATE rules SET
+            title = :title, kind = :kind, body = :body, schedule = :schedule, timezone = :timezone,
+            next_due = :next_due, calendar = :calendar, late_limit = :late_limit, paused = :paused,
+            failures = :failures, read_at = :read_at, read_to = :read_to
+        WHERE id = :id
+    """
+    tx.execute(change, _values(rule))
 
 
 def get(tx: Tx, rule: int) -> Rule | None:
@@ -46,9 +71,11 @@ def made_by(tx: Tx, key: str) -> Rule | None:
     return _rule(row) if row else None
 
 
-def upcoming(tx: Tx, person: str) -> list[Rule]:
-    select = "SELECT * FROM rules WHERE person = ? AND next_due IS NOT NULL ORDER BY id"
-    return [_rule(row) for row in tx.execute(select, (person,))]
+def standing(tx: Tx, *, person: str | None = None, chat: int | None = None) -> list[Rule]:
+    """Those with runs left: one person's, one chat's, or all."""
+    narrowed = "person = :person" if person else "chat = :chat" if chat else "1"
+    select = f"SELECT * FROM rules WHERE {narrowed} AND (next_due IS NOT NULL OR paused) ORDER BY id"
+    return [_rule(row) for row in tx.execute(select, {"person": person, "chat": chat})]
 
 
 def delete(tx: Tx, rule: int) -> None:
@@ -60,17 +87,34 @@ def due(tx: Tx, now: datetime, most: int) -> list[Rule]:
     return [_rule(row) for row in tx.execute(select, (to_ms(now), most))]
 
 
-def advance(tx: Tx, rule: int, next_due: datetime | None) -> None:
-    tx.execute("UPDATE rules SET next_due = ? WHERE id = ?", (next_due and to_ms(next_due), rule))
-
-
 def earliest_due(tx: Tx) -> datetime | None:
     (ms,) = tx.execute("SELECT min(next_due) FROM rules WHERE next_due IS NOT NULL").fetchone()
     return None if ms is None else from_ms(ms)
 
 
+def calendars(tx: Tx) -> list[str]:
+    return [row["calendar"] for row in tx.execute("SELECT DISTINCT calendar FROM rules WHERE calendar != ''")]
+
+
+def planned_by(tx: Tx, calendar: str) -> list[Rule]:
+    return [_rule(row) for row in tx.execute("SELECT * FROM rules WHERE calendar != '' AND calendar = ?", (calendar,))]
+
+
+def _values(rule: Rule) -> dict[str, object]:
+    return vars(rule) | {
+        "timezone": rule.timezone.key,
+        "next_due": rule.next_due and to_ms(rule.next_due),
+        "read_at": to_ms(rule.read_at),
+        "late_limit": None if rule.late_limit is None else int(rule.late_limit.total_seconds()),
+    }
+
+
 def _rule(row: Row) -> Rule:
-    maker = (row["key"], row["chat"], row["bot"], row["sender"], row["person"])
-    next_due = None if row["next_due"] is None else from_ms(row["next_due"])
-    when = (row["schedule"], ZoneInfo(row["timezone"]), next_due)
-    return Rule(*maker, row["title"], row["kind"], row["body"], *when, row["id"])
+    typed: dict[str, Any] = {
+        "timezone": ZoneInfo(row["timezone"]),
+        "next_due": None if row["next_due"] is None else from_ms(row["next_due"]),
+        "read_at": from_ms(row["read_at"]),
+        "late_limit": None if row["late_limit"] is None else timedelta(seconds=row["late_limit"]),
+        "paused": bool(row["paused"]),
+    }
+    return Rule(**dict(row) | typed)

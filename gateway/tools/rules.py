@@ -1,31 +1,76 @@
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from gateway.caller import ChatCaller
-from gateway.errors import Refused
-from gateway.rules import manage
-from gateway.tools.tool import Result, tool
+from gateway.rules import describe, manage, replies
+from gateway.rules.terms import Terms
+from gateway.store.rules import Rule
+from gateway.tools.tool import NeedsApproval, Result, tool
 
 _WHEN = (
     "in 20m | once 2027-01-04 15:00 | daily 08:00 | weekdays 08:00 | weekends 10:00 | workdays 08:00 (China's"
     " 工作日) | weekly mon,thu 09:00 | monthly 15 09:00 | monthly last 09:00 | yearly 03-14 09:00 | every 30m"
     " | cron 0 9 * * 1-5"
 )
+_PROMPT = "Or a report: full instructions, with every URL, that you will follow then without this chat"
 
 
-@tool(offered=lambda caller: caller.via == "chat", repeatable=True)
+def _in_a_chat(caller: ChatCaller) -> bool:
+    return caller.via == "chat" and not caller.chat.incognito
+
+
+@tool(offered=_in_a_chat, repeatable=True)
 async def schedule(
     caller: ChatCaller,
     when: Annotated[str, Field(description=_WHEN)],
     text: Annotated[str, Field(description="A reminder, sent as it is")] = "",
-    prompt: Annotated[str, Field(description="Or a report: full instructions that you will follow then")] = "",
+    prompt: Annotated[str, Field(description=_PROMPT)] = "",
     title: str = "",
     timezone: Annotated[str, Field(description="IANA name, if not the default")] = "",
 ) -> Result:
     """Send this chat a reminder or a report later, once or repeatedly."""
-    if bool(text.strip()) == bool(prompt.strip()):
-        raise Refused("rules.text_or_prompt")
-    rule = await manage.create(caller, when, "text" if text.strip() else "prompt", text + prompt, title, timezone)
-    confirmation = manage.confirmation(caller, rule)
-    return Result(f"Scheduled. The user is shown this: {confirmation}", confirmation)
+    terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone)
+    return _shown(await replies.create(caller, terms, check=partial(_ask_first, caller)))
+
+
+@tool(offered=_in_a_chat, repeatable=True)
+async def manage_rules(
+    caller: ChatCaller,
+    action: Literal["list", "show", "history", "change", "pause", "resume", "run", "delete"],
+    number: Annotated[int, Field(ge=0, lt=10**9)] = 0,
+    when: str = "",
+    text: str = "",
+    prompt: str = "",
+    title: str = "",
+    timezone: str = "",
+) -> Result:
+    """Act on what is scheduled. `list` gives the numbers; `change` takes new values as in `schedule`; `run` is a trial
+    now.
+    """
+    match action:
+        case "list":
+            return Result(await describe.listing(caller, await manage.own(caller)) or "Nothing is scheduled.")
+        case "show":
+            return Result(await replies.show(caller, number))
+        case "history":
+            outside = any(run.outside for run in await manage.history(caller, number, replies.RUNS_LISTED))
+            return Result(await replies.history(caller, number), outside=outside)
+        case "change":
+            terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone)
+            return _shown(await replies.change(caller, number, terms, check=partial(_ask_first, caller)))
+        case "delete" if caller.unattended and not caller.approved:
+            summary = describe.done(caller, "rules.propose_delete", await manage.find(caller, number))
+            raise NeedsApproval(summary, approver=caller.access.person)
+    return _shown(await replies.ACTIONS[action](caller, number))
+
+
+def _ask_first(caller: ChatCaller, rule: Rule) -> None:
+    """A prompt that came from a page would otherwise be followed every day, long after the page is gone."""
+    if rule.kind == "prompt" and caller.unattended and not caller.approved:
+        raise NeedsApproval(describe.proposal(caller.words, rule), approver=caller.access.person)
+
+
+def _shown(receipt: str) -> Result:
+    return Result(f"Done. The user is shown this, so do not repeat it:\n{receipt}", receipt)

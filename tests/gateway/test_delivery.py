@@ -14,13 +14,15 @@ async def test_a_long_answer_arrives_whole_and_in_order_on_feishu(world):
 
 
 async def test_what_wechat_will_not_take_is_held_and_follows_the_next_answer(world):
-    world.model.script = lambda call: Answer(LONG if "长" in call.user else "在。", chunk=2000)
+    long = "\n\n".join(LONG.split("\n\n")[:8])
+    world.wechat.quota = 3
+    world.model.script = lambda call: Answer(long if "长" in call.user else "在。", chunk=2000)
     await world.start_inside()
     first = await world.ask("写长一点", ANN_WX)
     assert "等对方来消息后再发：1" in await world.ask("/status")
     answer, rest = (await world.ask("在吗", ANN_WX)).split("\n", 1)
     assert answer == "在。"
-    assert f"{first}\n{rest}".split() == LONG.split()
+    assert f"{first}\n{rest}".split() == long.split()
 
 
 async def test_a_rejected_answer_is_explained_and_blocks_nothing(world):

@@ -4,7 +4,7 @@ from tests.world import ANN_WX, BO, uses
 
 async def test_a_daily_reminder_comes_each_day_to_the_chat_that_asked_until_it_is_deleted(world):
     await world.start_inside()
-    assert "2027-03-02 08:00（Asia/Shanghai）" in await world.ask("/remind 每天 8：00 吃药")
+    assert "2027-03-02 08:00" in await world.ask("/remind 每天 8：00 吃药")
     await world.ask("你好", ANN_WX)
     await world.pass_time(hours=23)
     await world.pass_time(hours=24)

@@ -1,0 +1,161 @@
+"""`homing rule`: reminders and reports, as the owner. A running gateway notices each change within a second."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter, validators
+
+from gateway import holding
+from gateway.caller import Caller, owner_caller
+from gateway.cli.common import home_for_command, show
+from gateway.rules import describe, manage, replies
+from gateway.rules.terms import Terms
+
+Number = Annotated[int, Parameter(validator=validators.Number(gt=0, lt=10**9))]
+
+app = App(name="rule", help="Manage reminders and reports.")
+
+
+@app.command
+async def add(
+    when: str,
+    *,
+    text: str = "",
+    prompt: str = "",
+    title: str = "",
+    timezone: str = "",
+    late_limit: str = "",
+    to: Literal["feishu", "wechat", "terminal"] | None = None,
+    bot: str | None = None,
+) -> None:
+    """Schedule a reminder or a report.
+
+    Parameters
+    ----------
+    when
+        For example "in 20m", "workdays 08:30" or "每周一 9点".
+    text
+        A reminder, sent as it is.
+    prompt
+        Or a report: what the model is to do each time.
+    title
+        Its name in lists, and a report's heading.
+    timezone
+        An IANA name, if not that of the settings.
+    late_limit
+        How late a missed run is still made up, for example "2h".
+    to
+        Your chat on this platform. By default, the one that you used last.
+    bot
+        The bot's name, if not the default one.
+    """
+    terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone, late_limit=late_limit)
+    async with _owner(bot) as caller:
+        show(await replies.create(caller, terms, platform=to))
+
+
+@app.default
+@app.command(name="list")
+async def list_rules() -> None:
+    """List everyone's rules."""
+    async with _owner() as caller:
+        show(await describe.listing(caller, await manage.everyones(caller)) or caller.words("rules.none_at_all"))
+
+
+@app.command(name="show")
+async def show_rule(number: Number) -> None:
+    """Show a rule in full, with its next runs."""
+    async with _owner() as caller:
+        show(await replies.show(caller, number))
+
+
+@app.command
+async def change(
+    number: Number,
+    *,
+    when: str = "",
+    text: str = "",
+    prompt: str = "",
+    title: str = "",
+    timezone: str = "",
+    late_limit: str = "",
+) -> None:
+    """Change a rule. The options are those of `add`."""
+    terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone, late_limit=late_limit)
+    async with _owner() as caller:
+        show(await replies.change(caller, number, terms))
+
+
+@app.command
+async def pause(number: Number) -> None:
+    """Stop a rule until it is resumed."""
+    async with _owner() as caller:
+        show(await replies.pause(caller, number))
+
+
+@app.command
+async def resume(number: Number) -> None:
+    """Go on with a paused rule."""
+    async with _owner() as caller:
+        show(await replies.resume(caller, number))
+
+
+@app.command
+async def run(number: Number) -> None:
+    """Have the gateway run a rule now, or as soon as it starts."""
+    async with _owner() as caller:
+        show(await replies.run(caller, number))
+
+
+@app.command
+async def delete(number: Number) -> None:
+    """Delete a rule and its history."""
+    async with _owner() as caller:
+        show(await replies.delete(caller, number))
+
+
+@app.command
+async def history(number: Number, *, last: Number = replies.RUNS_LISTED, full: bool = False) -> None:
+    """Show a rule's runs, newest first.
+
+    Parameters
+    ----------
+    number
+        The rule's number.
+    last
+        How many runs.
+    full
+        Print each text whole.
+    """
+    async with _owner() as caller:
+        show(await replies.history(caller, number, last, whole=full))
+
+
+@app.command
+async def held() -> None:
+    """List the messages that were written but not delivered."""
+    async with _owner() as caller:
+        show(describe.undelivered(caller, await holding.undelivered(caller.home)))
+
+
+@app.command
+async def retry(message: Number) -> None:
+    """Try again to send a message that `held` lists."""
+    async with _owner() as caller:
+        await holding.retry(caller.home, message)
+        show(caller.words("rules.letter_retried", number=message))
+
+
+@app.command
+async def discard(message: Number) -> None:
+    """Give up a message that `held` lists."""
+    async with _owner() as caller:
+        await holding.discard(caller.home, message)
+        show(caller.words("rules.letter_discarded", number=message))
+
+
+@asynccontextmanager
+async def _owner(bot: str | None = None) -> AsyncIterator[Caller]:
+    async with home_for_command() as home:
+        yield owner_caller(home, bot, "cli")

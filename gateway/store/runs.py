@@ -1,0 +1,96 @@
+"""The history of each rule: a row for each time that it fell due."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from gateway.store import outbox
+from gateway.store.database import Row, Tx, from_ms, to_ms
+
+KEPT = 100  # For each rule.
+ON_TIME = timedelta(minutes=1)
+
+Outcome = Literal["waiting", "written", "silent", "failed", "missed"]
+
+_SELECT = "SELECT runs.*, outbox.state AS delivery FROM runs LEFT JOIN outbox ON outbox.key = runs.letter"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    key: str  # That of its inbox item.
+    rule: int
+    due: datetime
+    trial: bool = False  # Someone asked for it, outside the schedule.
+    outcome: Outcome = "waiting"
+    started: datetime | None = None
+    read_to: int = 0  # The newest message when it started.
+    tries: int = 0  # Those that found the model unavailable.
+    tokens: int = 0
+    text: str = ""  # What was written, or why nothing was.
+    outside: bool = False
+    letter: str = ""
+    delivery: outbox.State | None = None  # How far that letter has come.
+    id: int = 0
+
+
+def add(tx: Tx, run: Run) -> None:
+    insert = "INSERT OR IGNORE INTO runs (key, rule, due, trial, outcome, text) VALUES (?, ?, ?, ?, ?, ?)"
+    tx.execute(insert, (run.key, run.rule, to_ms(run.due), run.trial, run.outcome, run.text))
+    prune = """
+        DELETE FROM runs WHERE rule = :rule AND outcome != 'waiting'
+          AND id <= (SELECT id FROM runs WHERE rule = :rule ORDER BY id DESC LIMIT 1 OFFSET :kept)
+    """
+    tx.execute(prune, {"rule": run.rule, "kept": KEPT})
+
+
+def get(tx: Tx, key: str) -> Run | None:
+    row = tx.execute(f"{_SELECT} WHERE runs.key = ?", (key,)).fetchone()
+    return _run(row) if row else None
+
+
+def start(tx: Tx, key: str, now: datetime) -> Run | None:
+    """A second attempt keeps the first one's start."""
+    change = """
+        UPDATE runs SET started = ?, read_to = (SELECT coalesce(max(id), 0) FROM messages)
+        WHERE key = ? AND started IS NULL
+    """
+    tx.execute(change, (to_ms(now), key))
+    return get(tx, key)
+
+
+def update(tx: Tx, run: Run) -> None:
+    change = """
+        UPDATE runs SET
+            outcome = :outcome, started = :started, tries = :tries, tokens = :tokens, text = :text,
+            outside = :outside, letter = :letter
+        WHERE key = :key
+    """
+    tx.execute(change, vars(run) | {"started": run.started and to_ms(run.started)})
+
+
+def latest(tx: Tx, rule: int, most: int) -> list[Run]:
+    """Newest first."""
+    return [
+        _run(row) for row in tx.execute(f"{_SELECT} WHERE runs.rule = ? ORDER BY runs.id DESC LIMIT ?", (rule, most))
+    ]
+
+
+def last_written(tx: Tx, rule: int) -> Run | None:
+    select = f"{_SELECT} WHERE runs.rule = ? AND outcome = 'written' ORDER BY runs.id DESC LIMIT 1"
+    row = tx.execute(select, (rule,)).fetchone()
+    return _run(row) if row else None
+
+
+def waiting(tx: Tx, rule: int) -> list[Run]:
+    select = f"{_SELECT} WHERE runs.rule = ? AND outcome = 'waiting' ORDER BY runs.id"
+    return [_run(row) for row in tx.execute(select, (rule,))]
+
+
+def _run(row: Row) -> Run:
+    typed: dict[str, Any] = {
+        "due": from_ms(row["due"]),
+        "started": None if row["started"] is None else from_ms(row["started"]),
+        "trial": bool(row["trial"]),
+        "outside": bool(row["outside"]),
+    }
+    return Run(**dict(row) | typed)
