@@ -1,0 +1,145 @@
+"""What the gateway relies on, held against each adapter."""
+
+import asyncio
+import contextlib
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import aiohttp
+import pytest
+
+from channels.errors import LoginRequired, OutcomeUnknown, RetryLater, TooLarge
+from channels.feishu.channel import FeishuChannel
+from channels.feishu.settings import FeishuSettings
+from channels.protocol import Address, Channel, File, Outgoing, State
+from channels.wechat.channel import WeChatChannel
+from channels.wechat.settings import WeChatSettings
+from tests.channels.host import RecordingHost
+from tests.fakes.feishu import FakeFeishu, Limits
+from tests.fakes.phones import FeishuPhone, WeChatPhone
+from tests.fakes.wechat import FakeILink
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+
+
+@dataclass
+class Rig:
+    channel: Channel
+    host: RecordingHost
+    phone: FeishuPhone | WeChatPhone
+
+    async def hear(self, sending):
+        message_id = await sending
+        await self.host.until(lambda: any(message.id == message_id for message in self.host.messages))
+        return next(message for message in self.host.messages if message.id == message_id)
+
+    def outgoing(self, piece):
+        text, file = (piece.name, piece) if isinstance(piece, File) else (piece, None)
+        return Outgoing(Address(self.phone.user), text, secrets.token_hex(23)[:45], file)
+
+
+@contextlib.asynccontextmanager
+async def on_feishu(http, host):
+    async with FakeFeishu(Limits(ack_deadline=1, redelivery=(0.05,) * 20, chat_qps=1000)) as fake:
+        fake.add_app("cli_a", "secret")
+        settings = FeishuSettings(app_id="cli_a", app_secret="secret", base_url=fake.url, chat_sends_per_second=1000)
+        yield Rig(FeishuChannel(settings, http, host), host, FeishuPhone(fake, "cli_a", "ou_ann"))
+
+
+@contextlib.asynccontextmanager
+async def on_wechat(http, host):
+    async with FakeILink() as fake:
+        token = fake.add_account(ann := "ann@im.wechat")
+        settings = WeChatSettings(token=token, base_url=fake.url, cdn_url=fake.cdn_url, seconds_between_sends=0)
+        yield Rig(WeChatChannel(settings, http, host), host, WeChatPhone(fake, token, ann))
+    assert not fake.violations
+
+
+@pytest.fixture(params=[on_feishu, on_wechat])
+async def rig(request):
+    """Connected, with one message received."""
+    async with aiohttp.ClientSession() as http, request.param(http, RecordingHost()) as rig:
+        running = asyncio.create_task(rig.channel.run())
+        try:
+            await rig.host.until(lambda: State.CONNECTED in (health.state for health in rig.host.health))
+            await rig.hear(rig.phone.write("你好"))
+            yield rig
+        finally:
+            running.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await running
+
+
+async def test_a_text_arrives_as_it_was_written_in_the_senders_own_chat(rig):
+    message = await rig.hear(rig.phone.write(text := "CPU<80% 😀\n第二行 a_b"))
+    assert (message.text, message.sender.id, message.chat) == (text, rig.phone.user, Address(rig.phone.user))
+    assert (message.attachments, message.quote, message.unsupported) == ((), None, "")
+    assert abs(datetime.now(UTC) - message.sent_at) < timedelta(minutes=1)
+
+
+async def test_a_copy_has_the_same_id_and_a_repeat_has_another(rig):
+    rig.phone.redeliver(rig.host.messages[0].id)
+    await rig.hear(rig.phone.write("你好"))
+    assert [message.text for message in rig.host.messages] == ["你好", "你好"]
+
+
+async def test_a_message_that_could_not_be_stored_comes_again(rig):
+    rig.host.fail_next = 1
+    assert (await rig.hear(rig.phone.write("别丢"))).text == "别丢"
+    assert rig.host.fail_next == 0
+
+
+async def test_a_quote_names_the_id_of_a_message_or_a_receipt(rig):
+    receipt = await rig.channel.send(rig.outgoing("在。"))
+    for quoted in (rig.host.messages[0].id, receipt.message_id):
+        assert (await rig.hear(rig.phone.write("这句", quoted))).quote.id == quoted
+
+
+async def test_a_retry_after_an_unknown_outcome_shows_once(rig):
+    part = rig.outgoing("只说一次")
+    rig.phone.lose_next_receipt()
+    with pytest.raises(OutcomeUnknown):
+        await rig.channel.send(part)
+    receipt = await rig.channel.send(part)
+    assert (rig.phone.texts, rig.phone.ids) == (["只说一次"], [receipt.message_id])
+
+
+async def test_a_long_answer_splits_the_same_way_each_time_and_all_of_it_arrives(rig):
+    lines = [f"第{number}段" + "字" * 500 for number in range(40)]
+    pieces = rig.channel.split(text := "\n\n".join(lines))
+    assert len(pieces) > 1
+    assert pieces == rig.channel.split(text)
+    for piece in pieces:
+        await rig.channel.send(rig.outgoing(piece))
+    shown = "".join([*rig.phone.texts, *(data.decode() for _, data in rig.phone.media)])
+    assert all(line in shown for line in lines)
+
+
+async def test_media_download_whole_up_to_the_limit_and_no_further(rig):
+    phone = rig.phone
+    sendings = (phone.send_picture(PNG), phone.send_file("../周报.pdf", PNG), phone.speak(PNG))
+    picture, file, voice = [(await rig.hear(sending)).attachments[0] for sending in sendings]
+    assert (picture.kind, file.kind, file.name, voice.kind) == ("image", "file", "../周报.pdf", "audio")
+    for attachment in (picture, file, voice):
+        assert await rig.channel.download(attachment, len(PNG)) == PNG
+        with pytest.raises(TooLarge):
+            await rig.channel.download(attachment, len(PNG) - 1)
+    phone.fail_downloads(1)
+    with pytest.raises((RetryLater, OutcomeUnknown)):
+        await rig.channel.download(file, len(PNG))
+
+
+async def test_a_file_is_shown_as_a_picture_only_if_its_name_and_bytes_are_one(rig):
+    for file in (File("图.PNG", PNG), File("图.bin", PNG), File("假.png", b"text")):
+        assert (await rig.channel.send(rig.outgoing(file))).message_id == rig.phone.ids[-1]
+    assert rig.phone.media == [("image", PNG), ("file", PNG), ("file", b"text")]
+
+
+async def test_a_check_passes_beside_the_running_channel_and_fails_once_the_login_is_revoked(rig):
+    assert {finding.ok for finding in await rig.channel.check()} == {True}
+    await rig.hear(rig.phone.write("还在吗"))
+    rig.phone.revoke_login()
+    with pytest.raises(LoginRequired):
+        await rig.channel.send(rig.outgoing("在"))
+    assert not all(finding.ok for finding in await rig.channel.check())
