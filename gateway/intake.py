@@ -82,7 +82,7 @@ class Intake:
 
         words, now = self._home.words, self._home.now()
         occasion = message.id
-        if message.unsupported or not (text.strip() or message.attachments):
+        if message.unsupported or not (text.strip() or message.attachments or message.quote):
             refusal = words("chat.unsupported")
         elif len(message.text) > LONGEST_MESSAGE:
             refusal = words("chat.too_long", length=len(message.text), limit=LONGEST_MESSAGE)
@@ -107,4 +107,4 @@ def is_allow(text: str) -> bool:
 
 def _awaits_caption(message: Incoming) -> bool:
     """Phones send pictures and files one by one, and the question after them. A voice note is its own question."""
-    return not message.text.strip() and all(attachment.kind != "audio" for attachment in message.attachments)
+    return not message.text.strip() and any(attachment.kind != "audio" for attachment in message.attachments)

@@ -8,6 +8,7 @@ from channels.wechat.settings import WeChatSettings
 from gateway.access import OWNER
 from gateway.accounts import Account, scanner_of
 from gateway.home import Home
+from gateway.people.reach import private_chats
 from gateway.store import chats, outbox, people
 from gateway.store.database import Tx
 
@@ -39,9 +40,8 @@ def login_command(tx: Tx, account: Account) -> str:
 
 
 def _ways_to_owner(tx: Tx, accounts: Mapping[str, Account]) -> Iterator[tuple[Account, Address]]:
-    for chat in chats.direct_chats(tx, OWNER):
-        account = accounts.get(chat.account)
-        if account and account.platform != "terminal" and account.still_admits(chat.address.id, OWNER):
+    for chat in private_chats(tx, accounts, OWNER):
+        if (account := accounts[chat.account]).platform != "terminal":
             yield account, chat.address
     for account in accounts.values():
         if account.platform == "feishu":  # There, unlike on WeChat, a bot may write first.
