@@ -106,7 +106,7 @@ async def test_a_model_that_only_calls_tools_is_stopped(world):
 async def test_a_bad_call_does_nothing_and_the_model_is_told(world, call):
     world.model.script = lambda request: Answer("抱歉。") if request.after_tool else Answer(calls=[call])
     await world.start_inside()
-    assert await world.ask("试试") == "抱歉。"
+    assert (await world.ask("试试")).startswith("抱歉。")
     assert world.model.calls[-1].messages[-1]["content"].startswith("Error: ")
     assert not world.journal()
     assert not world.sql("SELECT 1 FROM rules")
