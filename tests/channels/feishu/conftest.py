@@ -1,5 +1,7 @@
 import asyncio
 import contextlib
+import importlib
+from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
 import pytest
@@ -16,6 +18,13 @@ async def feishu():
     async with FakeFeishu(Limits(ack_deadline=1, redelivery=(0.05,) * 20)) as fake:
         fake.add_app(APP, SECRET)
         yield fake
+
+
+@pytest.fixture(scope="session")
+def lark():
+    # The SDK adopts the event loop of the thread that imports it, so it must not be ours.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(importlib.import_module, "lark_oapi").result()
 
 
 @pytest.fixture

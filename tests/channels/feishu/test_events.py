@@ -1,12 +1,14 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
+from channels.feishu.buttons import Press, request_card
 from channels.feishu.events import read_event
-from channels.protocol import Address, Incoming, Sender
+from channels.protocol import Address, Buttons, Incoming, Sender
 from tests.channels.feishu.support import ANN, event
 
 IMAGE = {"tag": "img", "image_key": "img_1"}
@@ -77,13 +79,57 @@ def test_a_malformed_event_is_logged_without_its_words():
     assert "private" not in str(logs)
 
 
-KEYS = st.sampled_from(["text", "title", "content", "content_v2", "zh_cn", "tag", "href"])
+WORDS = [
+    "text",
+    "title",
+    "content",
+    "content_v2",
+    "zh_cn",
+    "tag",
+    "href",
+    "files",
+    "file_key",
+    "image_key",
+    "img",
+    "at",
+]
 JSON = st.recursive(
-    st.none() | st.integers() | st.text(max_size=3), lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner)
+    st.none() | st.integers() | st.text(max_size=3) | st.sampled_from(WORDS),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(WORDS), inner, max_size=3),
+    max_leaves=10,
 )
 
 
-@given(JSON, st.sampled_from(["text", "post"]))
-def test_any_content_gives_either_text_or_an_unsupported_kind(content, kind):
+@given(JSON, st.sampled_from(["text", "post", "image", "file", "audio", "media", "merge_forward"]))
+def test_any_content_gives_either_something_to_read_or_an_unsupported_kind(content, kind):
     message = read(event(content, kind))
-    assert bool(message.text) != bool(message.unsupported)
+    assert bool(message.text or message.attachments) != bool(message.unsupported)
+
+
+POST = {"content": [[words("看"), IMAGE, {"tag": "at", "user_id": "@_user_1"}]]}
+MESSAGE = event(POST, "post", chat_type="group", mentions=[{"key": "@_user_1", "id": {"open_id": "ou_bot"}}])
+BUTTON = request_card(Address(ANN), "请求", Buttons(1, (ANN,), "好", "不", "别人的")).content["body"]["elements"][1]
+PRESSED = {
+    "operator": {"open_id": ANN},
+    "context": {"open_message_id": "om_1", "open_chat_id": "oc_1"},
+    "action": {"value": BUTTON["behaviors"][0]["value"], "form_value": {"wording": "改"}},
+}
+PRESS = json.dumps({"header": {"event_type": "card.action.trigger"}, "event": PRESSED}).encode()
+
+
+@given(
+    st.sampled_from([MESSAGE, PRESS]),
+    st.integers(0, len(MESSAGE)),
+    st.integers(0, 20),
+    st.binary(max_size=8) | st.sampled_from([b"null", b'"', b"\\ud83d", b"9" * 30, b"[]", b"x"]),
+)
+@example(MESSAGE, 0, 0, b"")
+@example(PRESS, 0, 0, b"")
+def test_any_bytes_give_a_message_or_nothing(sound, start, cut, noise):
+    payload = sound[:start] + noise + sound[start + cut :]
+    found = read_event(payload)
+    if isinstance(found, Press):
+        assert found.answer().keys() == {"card" if found.incoming() else "toast"}
+    elif found and (message := found.incoming("ou_bot")):
+        assert message.text or message.attachments or message.unsupported
+    assert found or payload != sound

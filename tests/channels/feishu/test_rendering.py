@@ -1,13 +1,15 @@
 """What the phone shows for a reply."""
 
+import html
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from channels.feishu.render import as_card, as_text
+from channels.feishu.api import serialise
+from channels.feishu.render import as_card, as_text, split_into_cards
 from tests.channels.feishu.support import APP, reply
 
 COMMONMARK = MarkdownIt("commonmark").enable("table").disable("html_block")  # As Feishu describes its cards.
@@ -81,7 +83,7 @@ async def test_half_a_surrogate_pair_does_not_stop_a_reply(feishu, channel):
 
 
 @pytest.mark.parametrize(
-    ("markdown", "html"),
+    ("markdown", "expected"),
     [
         ("模型：one\n记忆：3 条\r\n提醒：无", "<p>模型：one<br />\n记忆：3 条<br />\n提醒：无</p>"),
         ("`/new`\n`/stop`", "<p><code>/new</code><br />\n<code>/stop</code></p>"),
@@ -94,8 +96,8 @@ async def test_half_a_surrogate_pair_does_not_stop_a_reply(feishu, channel):
         ("一<br>二", "<p>一<br>二</p>"),
     ],
 )
-def test_a_card_reads_as_it_was_written(markdown, html):
-    assert as_html(markdown) == html
+def test_a_card_reads_as_it_was_written(markdown, expected):
+    assert as_html(markdown) == expected
 
 
 PIECES = [
@@ -122,3 +124,25 @@ PIECES = [
 def test_no_mixture_of_markup_leaves_a_mention_or_an_image_live(text):
     assert not re.search(r"<at\b", card_markdown(text) + as_text(text).content["text"])
     assert "<img" not in as_html(text)
+
+
+@given(st.lists(st.sampled_from([*PIECES, "字", "a", "&", "*"]), max_size=20).map("".join))
+def test_escaping_loses_no_words(text):
+    words = re.compile(r"\w|<")
+    for shown in (html.unescape(card_markdown(text)), as_text(text).content["text"]):
+        assert words.findall(shown.replace("＜", "<")) == words.findall(text)
+
+
+BLOCKS = ["字" * 3000, '"<' * 700, "😀\n" * 500, "<at id=all></at>" * 150, "```\n" + "<at id=all>\n" * 400 + "```"]
+
+
+@settings(max_examples=12)
+@given(st.lists(st.sampled_from([*BLOCKS, table(1), f"{table(2)}\n\n{table(3)}"]), min_size=5, max_size=12))
+def test_the_cards_of_any_answer_keep_its_text_pass_no_limit_and_mention_nobody(blocks):
+    parts = split_into_cards(answer := "\n\n".join(blocks))
+    assert "".join("".join(parts).split()) == "".join(answer.split())
+    for part in parts:
+        body = serialise(as_card(part).fields())
+        assert len(body) <= 25 * 1024
+        assert b"<at" not in body
+        assert as_html(part).count("<table>") <= 3

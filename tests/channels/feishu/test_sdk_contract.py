@@ -2,27 +2,19 @@
 
 import asyncio
 import contextlib
-import importlib
 import json
 import queue
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import pytest
 from aiohttp import web
 
 from channels.feishu.frames import Frame
+from channels.protocol import Buttons
 from tests.channels.feishu.support import ANN, APP, SECRET, event, outgoing, serving
 
 SERVICE = 33554678
-
-
-@pytest.fixture(scope="module")
-def lark():
-    # The SDK adopts the event loop of the thread that imports it, so it must not be ours.
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(importlib.import_module, "lark_oapi").result()
 
 
 @pytest.fixture(autouse=True)
@@ -31,9 +23,10 @@ def no_proxy(monkeypatch):
 
 
 @contextlib.asynccontextmanager
-async def sdk_listening(lark, url, on_message):
+async def sdk_listening(lark, url, on_message, on_press=None):
     """The unmodified SDK's long connection, on its own thread and loop. It has no way to stop but halting that loop."""
-    handler = lark.EventDispatcherHandler.builder("", "").register_p2_im_message_receive_v1(on_message).build()
+    handler = lark.EventDispatcherHandler.builder("", "").register_p2_im_message_receive_v1(on_message)
+    handler = handler.register_p2_card_action_trigger(on_press).build()
     client = lark.ws.Client(APP, SECRET, lark.LogLevel.CRITICAL, handler, domain=url, auto_reconnect=False)
     loop = lark.ws.client.loop
 
@@ -163,3 +156,28 @@ async def test_the_sdk_can_hold_a_conversation_with_the_fake(lark, feishu):
     response = await sdk_send(lark, feishu.url, APP, {"content": json.dumps(card), "uuid": "u1"})
     assert [(shown.message_id, shown.text) for shown in feishu.phone()] == [(response.data.message_id, "好的")]
     assert not feishu.rejections
+
+
+async def test_the_sdk_reads_the_fakes_press_and_answers_it_as_we_do(lark, feishu, channel, start):
+    from lark_oapi.event.callback.model.p2_card_action_trigger import P2CardActionTriggerResponse
+
+    await channel.send(outgoing("请求", buttons=Buttons(1, (ANN,), "同意", "拒绝", "别人的", "绿茶")))
+    (card,), pressed = feishu.phone(), []
+    unanswered, running = card.content, start(channel)
+    await feishu.connected(APP)
+    ours = await feishu.click(card.message_id, ANN, "同意", {"wording": "红茶"})
+    running.cancel()
+    await feishu.until(lambda: not feishu.apps[APP].sockets)
+
+    def on_press(data):
+        pressed.append(data.event)
+        return P2CardActionTriggerResponse(ours.data)
+
+    card.show(unanswered)
+    async with sdk_listening(lark, feishu.url, None, on_press):
+        await feishu.connected(APP)
+        theirs = await feishu.click(card.message_id, ANN, "同意", {"wording": "红茶"})
+    assert theirs.data == ours.data
+    (press,) = pressed
+    assert (press.operator.open_id, press.context.open_message_id) == (ANN, card.message_id)
+    assert (press.action.value["number"], press.action.form_value) == (1, {"wording": "红茶"})

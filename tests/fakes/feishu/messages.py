@@ -77,11 +77,10 @@ class Messages:
         need(len(message.files[key]) <= 100 * MB, 234037, "file too large")
         return web.Response(body=message.files[key], headers={"Content-Disposition": f'attachment; filename="{key}"'})
 
-    async def upload(self, app, request, _body):
+    async def upload(self, app, request, form):
         need(request.content_type == "multipart/form-data", 234001, "an upload must be multipart")
         kind = request.match_info["kind"]
         is_image = kind == "image"
-        form = {part.name: bytes(await part.read()) async for part in await request.multipart()}
         data, label = form.get(kind, b""), form.get(kind + "_type", b"").decode()
         labels = ("message",) if is_image else ("opus", "mp4", "pdf", "doc", "xls", "ppt", "stream")
         need(kind in form and label in labels and (is_image or form.get("file_name")), 234001, "invalid field")

@@ -138,6 +138,7 @@ class Tenant:
     clicking: set[str] = field(default_factory=set)  # Messages whose button press awaits its answer.
     pushes: list[Push] = field(default_factory=list)
     calls: Counter[str] = field(default_factory=Counter)
+    requests: list[tuple[str, str, str, dict]] = field(default_factory=list)
     rejections: list[tuple[str, int, str]] = field(default_factory=list)
     _hits: dict[tuple[str, float], list[float]] = field(default_factory=lambda: defaultdict(list))
 

@@ -73,6 +73,9 @@ class Routes:
     async def _answer(self, op, handler, request):
         is_json = request.content_type == "application/json" or op == "token"  # lark-oapi sends no type there.
         body = await request.json() if is_json and request.can_read_body else {}
+        if request.content_type == "multipart/form-data":
+            body = {part.name: bytes(await part.read()) async for part in await request.multipart()}
+        self._tenant.requests.append((op, request.method, request.path_qs, body))
         app = self._by_secret(op, body) if op in _LOGINS else self._by_token(op, request)
         is_faulty = bool(app.faults[op])
         if is_faulty and (refusal := app.faults[op].pop(0)):

@@ -20,7 +20,9 @@ class FakeFeishu:
         self._tenant = tenant = Tenant(limits or Limits())
         self.url = ""
         self.limits, self.apps, self.messages, self.pushes = tenant.limits, tenant.apps, tenant.messages, tenant.pushes
+        self.cards = tenant.cards
         self.calls = tenant.calls  # Requests per operation, as named in the route table, and "ping".
+        self.requests = tenant.requests  # (operation, method, path with query, body or form).
         self.rejections = tenant.rejections  # (operation, code, why); injected faults are left out.
         self._link = Link(tenant)
         self._runner = web.AppRunner(Routes(tenant, self._link).application, access_log=None, shutdown_timeout=1)

@@ -1,0 +1,78 @@
+"""The monthly quota, and the checks of an app."""
+
+import pytest
+
+from channels.errors import QuotaSpent
+from channels.feishu.checks import SCOPES
+from channels.protocol import Address, Draft, Finding, State
+from tests.channels.feishu.support import ANN, APP, outgoing, states
+
+QUOTA = 99991403
+
+
+async def failed(channel):
+    return [(finding.key, finding.detail) for finding in await channel.check() if not finding.ok]
+
+
+async def test_an_idle_bot_makes_no_call(feishu, channel, clock, start):
+    feishu.limits.ping_interval = 0.3
+    start(channel)
+    await feishu.connected(APP)
+    clock.ahead = 30 * 24 * 3600
+    await feishu.until(lambda: feishu.calls["ping"] >= 3)
+    assert feishu.calls.keys() == {"endpoint", "ping"}
+
+
+@pytest.mark.parametrize("op", ["send", "token"])
+async def test_a_spent_quota_shows_in_health_through_a_reconnection_until_a_send_succeeds(
+    feishu, host, channel, listening, op
+):
+    await host.until(lambda: State.CONNECTED in states(host))
+    feishu.fail_next(APP, code=QUOTA, status=429, op=op)
+    with pytest.raises(QuotaSpent, match="monthly"):
+        await channel.send(outgoing("一"))
+    await channel.show_progress(Draft(Address(ANN), "k", keep=None, text="二"))
+    assert (feishu.calls[op], feishu.calls["card_create"]) == (1, 0)
+
+    feishu.drop(APP)
+    await host.until(lambda: len(host.health) == 5)
+    await channel.send(outgoing("二"))
+    assert states(host)[2:] == [State.OUT_OF_QUOTA, State.RECONNECTING, State.OUT_OF_QUOTA, State.CONNECTED]
+
+
+async def test_a_sound_app_passes_every_check_with_no_message_and_no_connection(feishu, make_channel):
+    people = [f"ou_{n}" for n in range(120)]
+    assert await make_channel(owners=[ANN], members=people).check() == [
+        Finding("feishu_credentials", True),
+        Finding("feishu_bot", True, "Bot"),
+        *(Finding("feishu_permission", True, scope) for scope in SCOPES),
+        *(Finding("feishu_available", True, person) for person in [ANN, *people]),
+    ]
+    assert feishu.calls == {"token": 1, "bot_info": 1, "scopes": 1, "availability": 2}
+
+
+async def test_each_fault_of_an_app_is_named(feishu, make_channel):
+    app = feishu.apps[APP]
+    app.has_bot, app.unavailable = False, {"ou_bo"}
+    app.scopes -= {"im:resource"}
+    assert await failed(make_channel(owners=[ANN], members=["ou_bo"])) == [
+        ("feishu_bot", "Feishu error 11205: app do not have bot"),
+        ("feishu_permission", "im:resource"),
+        ("feishu_available", "ou_bo"),
+    ]
+
+
+async def test_a_wider_permission_will_do_and_an_unused_one_is_not_asked_for(feishu, make_channel):
+    feishu.apps[APP].scopes ^= {"im:message", "im:message:send_as_bot", "im:message:readonly", "cardkit:card:write"}
+    assert not await failed(make_channel(streaming=False))
+
+
+async def test_availability_is_not_judged_without_the_permission_to_read_it(feishu, make_channel):
+    feishu.apps[APP].scopes.remove(scope := "application:application:self_manage")
+    assert await failed(make_channel(owners=[ANN])) == [("feishu_permission", scope)]
+
+
+async def test_a_wrong_secret_is_told_from_a_check_that_could_not_be_made(feishu, make_channel):
+    assert [key for key, _ in await failed(make_channel(app_secret="wrong"))] == ["feishu_credentials"]
+    feishu.fail_next(APP, code=2200, status=500, op="token")
+    assert [key for key, _ in await failed(make_channel())] == ["feishu_unchecked"]
