@@ -34,6 +34,7 @@ class LoginView(Protocol):
 
 class Failure(StrEnum):
     EXPIRED = "expired"  # Nobody finished a scan in time.
+    DENIED = "denied"  # The person, or their company, said no.
     WRONG_DIGITS = "wrong_digits"
     PLATFORM = "platform"  # The platform could not be reached, refused, or left out the credentials.
 

@@ -2,45 +2,66 @@
 
 from dataclasses import dataclass
 
-import aiohttp
 import segno
 from cyclopts import App
 
-from channels.login import AskDigits, LoginFailed, Scanned, ShowQr
-from channels.wechat.login import AlreadyBound, log_in
+from channels.login import AskDigits, Scanned, ShowQr
 from channels.wechat.settings import API_URL
 from gateway.cli.common import ask, home_for_command, show
-from gateway.errors import Refused
+from gateway.home import Home
 from gateway.locales import Words
-from gateway.settings.logins import save_wechat
+from gateway.setup import logins
 
 app = App(name="login", help="Connect a bot to a chat app.")
 
 
 @app.command
-async def wechat(*, bot: str | None = None, base_url: str = API_URL) -> None:
-    """Scan a QR code with WeChat. Whoever scans becomes the bot's owner.
+async def feishu(*, bot: str | None = None, app_id: str = "", base_url: str = "") -> None:
+    """Create a Feishu or Lark app by scanning a QR code. Whoever scans becomes the bot's owner.
 
     Parameters
     ----------
     bot
         The bot's name, if not the default one.
+    app_id
+        Use an app that you made by hand. Its secret is asked for.
+    base_url
+        Where the open platform is. For a Lark app made by hand, https://open.larksuite.com.
+    """
+    async with home_for_command() as home:
+        bot = home.settings.bot_named(bot)
+        if not app_id:
+            await scan_feishu(home, bot, base_url)
+            return
+        secret = await ask(home.words("login.app_secret"), secret=True)
+        show((await logins.enter_feishu(home, bot, app_id, secret, base_url)).describe(home.words))
+
+
+@app.command
+async def wechat(*, bot: str | None = None, member: str = "", base_url: str = API_URL) -> None:
+    """Scan a QR code with WeChat. Whoever scans becomes the bot's owner, unless you name them as a member.
+
+    Parameters
+    ----------
+    bot
+        The bot's name, if not the default one.
+    member
+        The name of the member who is to scan. Under an existing name, the two accounts become one person.
     base_url
         Where WeChat's bot service is.
     """
-    async with home_for_command() as home, aiohttp.ClientSession() as http:
-        words, bot = home.words, home.settings.bot_named(bot)
-        tokens = [login.token.get_secret_value() for login in reversed(home.settings.bots[bot].wechat)]
-        show(words("login.wechat_warning"))
-        try:
-            outcome = await log_in(http, _Terminal(words), base_url=base_url, known_tokens=tokens)
-        except LoginFailed as error:
-            raise Refused(f"login.{error.reason}", cause=error.detail) from None
-        if isinstance(outcome, AlreadyBound):
-            show(words("login.already_bound", bot=bot))
-            return
-        await home.edit_settings(lambda document: save_wechat(document, bot, outcome))
-        show(words("login.wechat_done", bot=bot))
+    async with home_for_command() as home:
+        await scan_wechat(home, home.settings.bot_named(bot), member, base_url)
+
+
+async def scan_feishu(home: Home, bot: str, base_url: str = "") -> None:
+    show(home.words("login.feishu_starting"))
+    show((await logins.scan_feishu(home, bot, _Terminal(home.words), base_url)).describe(home.words))
+
+
+async def scan_wechat(home: Home, bot: str, member: str = "", base_url: str = API_URL) -> None:
+    show(home.words("login.wechat_warning"))
+    show((await logins.scan_wechat(home, bot, _Terminal(home.words), member, base_url)).describe(home.words))
 
 
 @dataclass(frozen=True)

@@ -1,113 +1,127 @@
-"""`homing setup`: choose a provider, test its key and pick a model."""
+"""`homing setup`: from nothing to a reply on the phone. A model, then a scan."""
 
-import os
 import unicodedata
 from collections.abc import Sequence
 
-from pydantic import ValidationError
-
 from gateway.cli.common import ask, home_for_command, show
-from gateway.errors import Refused, explain
+from gateway.cli.login import scan_feishu, scan_wechat
+from gateway.errors import Refused
 from gateway.home import Home
-from gateway.models.interface import Failure, Message, ModelError, Request
+from gateway.models.interface import ModelError
 from gateway.models.presets import PRESETS, Preset
-from gateway.models.providers import resolve
-from gateway.models.settings import ProviderSettings
-from gateway.settings.file import Document, table
-from gateway.settings.schema import Settings
+from gateway.setup import providers
+from gateway.setup.probes import explain_failure, probe_model
+from gateway.setup.providers import Candidate
 
 _LONGEST_LIST = 30
 
 
 async def setup() -> None:
-    """Connect a model: choose a provider, test the key, and pick a model from its list."""
+    """Connect a model, then a chat app."""
+    from gateway.cli.run import offer_to_run
+
     async with home_for_command() as home:
-        await connect_model(home)
+        await walk_through(home)
+    await offer_to_run(home.paths, home.words)
 
 
-async def connect_model(home: Home) -> None:
-    """Ask until a model has really answered, and only then save."""
+async def walk_through(home: Home) -> None:
+    if not await _keeps_model(home):
+        await _connect_model(home)
+    await _connect_chat_app(home)
+
+
+async def agrees(question: str) -> bool:
+    """A bare Enter is a yes; Ctrl-C and Ctrl-D are a no."""
+    try:
+        return _plain(await ask(question)).lower() in ("", "y", "yes", "是", "好")
+    except Refused:
+        return False
+
+
+async def _keeps_model(home: Home) -> bool:
+    words, model = home.words, home.settings.model
+    if not model:
+        return False
+    show(words("setup.testing", model=model))
+    try:
+        show((await probe_model(home.models, home.settings, model)).describe(words))
+    except (ModelError, Refused) as error:
+        show(explain_failure(error, words) + "\n")
+        return False
+    return await agrees(words("setup.keep_model"))
+
+
+async def _connect_model(home: Home) -> None:
+    """Ask until a model has really answered."""
     words = home.words
     while True:
         try:
-            provider, entered = await _ask_provider(home)
-            trial = _with_provider(home.settings, provider, entered)
-            model = f"{provider}/{await _ask_model(home, trial, provider)}"
-            show(words("setup.testing", model=model))
-            request = Request("Answer in one word.", (Message("user", "Hello"),))
-            await (await home.models.model(trial, model)).complete(request, lambda _: None)
-            break
-        except ModelError as error:
-            show(words(f"models.{error.failure}", model=error.model, detail=error.detail) + "\n")
-        except _TryAgain as mistake:
-            show(explain(mistake, words) + "\n")
-
-    def save(document: Document) -> None:
-        document["model"] = model
-        table(document, "providers", provider).update(entered)
-
-    await home.edit_settings(save)
-    show(words("setup.saved", model=model, file=home.paths.settings))
+            candidate = await _ask_provider(home)
+            model = await _ask_model(home, await providers.models_of(home, candidate))
+            show(words("setup.testing", model=f"{candidate.provider}/{model}"))
+            show((await providers.connect(home, candidate, model)).describe(words))
+            show(words("setup.saved", file=home.paths.settings))
+            return
+        except (ModelError, Refused) as error:
+            if isinstance(error, Refused) and error.key == "setup.cancelled":
+                raise
+            show(explain_failure(error, words) + "\n")
 
 
-class _TryAgain(Refused):
-    pass
+async def _connect_chat_app(home: Home) -> None:
+    words, bot = home.words, home.settings.bot_named(None)
+    feishu, wechat, later = words("setup.feishu"), words("setup.wechat"), words("setup.later")
+    connected = home.settings.bots[bot].feishu or home.settings.bots[bot].wechat
+    options, answer = [later, feishu, wechat] if connected else [feishu, wechat, later], ""
+    while answer not in options:
+        try:
+            answer = await _choose(options, words("setup.which_app"))
+        except Refused:  # The model is saved, and the rest can wait.
+            answer = later
+    if answer == feishu:
+        await scan_feishu(home, bot)
+    elif answer == wechat:
+        await scan_wechat(home, bot)
+    else:
+        show(words("setup.chat_app_later"))
 
 
-async def _ask_provider(home: Home) -> tuple[str, dict[str, str]]:
-    """The provider's name, and the keys to set in its table."""
+async def _ask_provider(home: Home) -> Candidate:
     words, presets = home.words, list(PRESETS.values())
     labels = [*(preset.label for preset in presets), words("setup.other")]
     answer = await _choose(labels, words("setup.which_provider"))
     if answer == labels[-1]:
         url = await ask(words("setup.url"))
-        key = await ask(words("setup.optional_key"), secret=True)
-        return "custom", {"base_url": url.rstrip("/").removesuffix("/chat/completions"), "api_key": key or "none"}
+        return Candidate("custom", url, await ask(words("setup.optional_key"), secret=True) or "none")
     if not (preset := next((each for each in presets if answer.lower() in (each.name, each.label.lower())), None)):
-        raise _TryAgain("setup.not_a_choice", last=len(labels))
+        raise Refused("setup.not_a_choice", last=len(labels))
     if preset.needs_key:
-        return preset.name, {"api_key": await _ask_key(home, preset)}
-    return preset.name, {"base_url": await ask(words("setup.local_url", url=preset.base_url)) or preset.base_url}
+        return Candidate(preset.name, api_key=await _ask_key(home, preset))
+    return Candidate(preset.name, await ask(words("setup.local_url", url=preset.base_url)) or preset.base_url)
 
 
 async def _ask_key(home: Home, preset: Preset) -> str:
-    variable = preset.key_variable
-    if variable and (key := os.environ.get(variable)):
-        return await ask(home.words("setup.key_or_variable", variable=variable), secret=True) or key
+    if key := providers.key_in_environment(preset):
+        return await ask(home.words("setup.key_or_variable", variable=preset.key_variable), secret=True) or key
     return await ask(home.words("setup.key", provider=preset.label), secret=True)
 
 
-def _with_provider(settings: Settings, name: str, entered: dict[str, str]) -> Settings:
-    known = settings.providers.get(name, ProviderSettings()).model_dump(exclude_unset=True)
-    try:
-        provider = ProviderSettings.model_validate(known | entered)
-    except ValidationError as error:
-        raise _TryAgain(f"setup.bad_{error.errors()[0]['loc'][0]}") from None
-    return settings.model_copy(update={"providers": {name: provider}})
-
-
-async def _ask_model(home: Home, settings: Settings, provider: str) -> str:
-    words = home.words
-    try:
-        names = await home.models.list_models(resolve(settings, provider))
-    except ModelError as error:
-        if error.failure != Failure.UNKNOWN_MODEL:  # That one means only that it offers no list.
-            raise
-        names = []
+async def _ask_model(home: Home, names: list[str]) -> str:
     while len(names) > _LONGEST_LIST:
-        part = (await ask(words("setup.narrow", count=len(names)))).lower()
+        part = (await ask(home.words("setup.narrow", count=len(names)))).lower()
         names = [name for name in names if part == name.lower()] or [name for name in names if part in name.lower()]
-    answer = await _choose(names, words("setup.which_model" if names else "setup.type_model"))
-    if len(answer.split()) != 1:
-        raise _TryAgain("setup.bad_model")
-    return answer
+    return await _choose(names, home.words("setup.which_model" if names else "setup.type_model"))
 
 
 async def _choose(options: Sequence[str], question: str) -> str:
     """The option of that number, or else what was typed. A bare Enter takes the first."""
-    for number, option in enumerate(options, 1):
+    numbered = {str(number): option for number, option in enumerate(options, 1)}
+    for number, option in numbered.items():
         show(f"{number:>3}. {option}")
-    answer = unicodedata.normalize("NFKC", await ask(question))
-    return {"": options[0] if options else "", **{str(n): option for n, option in enumerate(options, 1)}}.get(
-        answer, answer
-    )
+    answer = _plain(await ask(question))
+    return numbered.get(answer or "1", answer)
+
+
+def _plain(typed: str) -> str:
+    return unicodedata.normalize("NFKC", typed)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from channels.feishu.settings import FeishuSettings
-from channels.protocol import Address, Health, State
+from channels.protocol import Address, Health, Sender, State
 from channels.wechat.settings import WeChatSettings
 from gateway.access import OWNER
 from gateway.accounts import Account, scanner_of
@@ -26,17 +26,18 @@ def alert_owner(tx: Tx, home: Home, broken: Account, trouble: Health, working: M
     occasion = f"{home.now():%Y-%m}" if trouble.state == State.OUT_OF_QUOTA else _credential(broken)
     key = outbox.key_for("alert", broken.id, trouble.state.value, occasion)
     place = home.words(f"people.{broken.platform}", bot=broken.bot)
-    text = home.words(f"people.{trouble.state}", place=place, cause=trouble.detail, command=login_command(tx, broken))
+    scanner = people.person_behind(tx, Sender(scanner_of(broken.settings)))
+    command = login_command(broken, people.name_of(tx, scanner))
+    text = home.words(f"people.{trouble.state}", place=place, cause=trouble.detail, command=command)
     outbox.add(tx, outbox.Letter(key, chat.id, "notice", text, home.now()))
     return True
 
 
-def login_command(tx: Tx, account: Account) -> str:
+def login_command(account: Account, member: str) -> str:
+    """`member` is the name of whoever scanned, in case that was not the owner."""
     command = f"homing login {account.platform} --bot {account.bot}"
-    if account.platform == "wechat" and account.settings.members and not account.settings.owners:
-        member = people.person_behind(tx, people.sender_listed_as(tx, scanner_of(account.settings)))
-        return f'{command} --member "{people.name_of(tx, member)}"'
-    return command
+    is_members = account.platform == "wechat" and member and not account.settings.owners
+    return f'{command} --member "{member}"' if is_members else command
 
 
 def _ways_to_owner(tx: Tx, accounts: Mapping[str, Account]) -> Iterator[tuple[Account, Address]]:

@@ -44,7 +44,7 @@ class Entry:
 
 async def roster(home: Home) -> list[Entry]:
     """The owner's accounts, then the members."""
-    return await home.db.read(_entries, [each for each in home.accounts.values() if each.platform != "terminal"])
+    return await home.db.read(entries_of, [each for each in home.accounts.values() if each.platform != "terminal"])
 
 
 def describe(entries: Sequence[Entry], words: Words) -> str:
@@ -84,7 +84,7 @@ async def _entry_named(home: Home, name: str) -> Entry:
     raise Refused("people.no_such_person", name=name[:40])
 
 
-def _entries(tx: Tx, accounts: Iterable[Account]) -> list[Entry]:
+def entries_of(tx: Tx, accounts: Iterable[Account]) -> list[Entry]:
     found: dict[tuple[str, str], list[Place]] = {}
     for account in accounts:
         for listed in account.settings.owners:

@@ -1,0 +1,21 @@
+"""`homing doctor`: check the installation."""
+
+import logging
+import sys
+
+from gateway import logs
+from gateway.cli.common import current_words, show
+from gateway.paths import Paths
+from gateway.setup.doctor import examine
+
+
+async def doctor() -> None:
+    """Check settings, data folder, database, models and chat apps. The exit code is 1 if anything failed."""
+    logs.configure(logging.ERROR)
+    words, failures = current_words(), 0
+    async for check in examine(Paths.chosen(), words):
+        show(words(f"doctor.{check.verdict}", subject=check.subject, text=check.text))
+        failures += check.verdict == "failed"
+    show(words("doctor.failures", count=failures) if failures else words("doctor.no_failures"))
+    if failures:
+        sys.exit(1)
