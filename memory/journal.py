@@ -11,12 +11,15 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from memory.entry import Fact
 from memory.erasing import ERASED, Unwanted
 from memory.files import private, sync_folder, write_bytes
 from memory.records import Record
+from memory.scope import Scope
 from memory.secrets import mask
 
 MAIN_FILE = "MEMORY"
+_FIRST_SPAN = 16_384
 _OPS = ("remove", "add")
 
 
@@ -30,6 +33,10 @@ class Line:
     op: str
     text: str
     by: str = ""
+
+    @property
+    def fact(self) -> Fact:
+        return Fact(Scope.parse(self.scope), "" if self.file == MAIN_FILE else self.file, self.text)
 
 
 class Journal:
@@ -64,6 +71,16 @@ class Journal:
         """Oldest first. What is not a journal's line is passed over."""
         return filter(None, map(_parsed, self._raw()))
 
+    def since(self, at: int) -> list[Line]:
+        """Oldest first. It reads back from the end, only as far as it must."""
+        size, span = self.size(), _FIRST_SPAN
+        while True:
+            start = max(0, size - span)
+            lines = list(filter(None, map(_parsed, self._raw(start))))  # A line that was cut does not parse.
+            if not start or (lines and lines[0].at < at):
+                return [line for line in lines if line.at >= at]
+            span *= 4
+
     def erase(self, unwanted: Unwanted) -> None:
         """Blank the lines that have the text. They still tell that something happened."""
         lines = list(self._raw())
@@ -77,8 +94,9 @@ class Journal:
         if lines:
             write_bytes(self._path, b"".join(lines))
 
-    def _raw(self) -> Iterator[bytes]:
+    def _raw(self, start: int = 0) -> Iterator[bytes]:
         with suppress(FileNotFoundError), self._path.open("rb") as file:
+            file.seek(start)
             yield from file
 
 

@@ -12,7 +12,7 @@ from memory.changes import Author, ChangeSet
 from memory.draft import Draft
 from memory.editor import Editor, check_room
 from memory.edits import Edit
-from memory.erasing import Unwanted
+from memory.erasing import ERASED, Unwanted
 from memory.errors import MemoryRefused
 from memory.files import drop_if_empty, make_folder, read_text, write_text
 from memory.journal import Journal, Line
@@ -95,6 +95,13 @@ class MemoryStore:
 
     def journal(self) -> Iterator[Line]:
         return self._journal.read()
+
+    def changes_since(self, scopes: Sequence[Scope], since: datetime) -> list[Line]:
+        """From the journal, oldest first."""
+        keys = {scope.key for scope in scopes}
+        return [
+            line for line in self._journal.since(_milliseconds(since)) if line.scope in keys and line.text != ERASED
+        ]
 
     def scopes(self) -> list[Scope]:
         """Those that have a folder."""

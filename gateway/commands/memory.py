@@ -87,7 +87,7 @@ async def forget(caller: ChatCaller, rest: str) -> str:
 
 @command("undo", "撤销")
 async def undo(caller: ChatCaller, rest: str) -> str:
-    if rest:
+    if rest.strip("。.!！"):
         raise Refused("memory.undo_usage")
     return wording.undone(caller, await memories.undo(caller))
 
