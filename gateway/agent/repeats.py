@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from gateway.access import OWNER
 from gateway.caller import ChatCaller
 from gateway.models.interface import Message, ToolCall
-from gateway.store import chats, outbox, people
+from gateway.people.reach import private_chats
+from gateway.store import outbox, people
 from gateway.store.database import Tx
 
 MOST_REPEATS = 3
@@ -24,7 +25,7 @@ async def tell_owner(caller: ChatCaller, tool: str) -> None:
     home, access, now = caller.home, caller.access, caller.home.now()
 
     def post(tx: Tx) -> None:
-        if chat := next((chat for chat in chats.direct_chats(tx, OWNER) if chat.account in home.accounts), None):
+        if chat := next(iter(private_chats(tx, home.accounts, OWNER)), None):
             person = people.name_of(tx, access.person)
             text = caller.words("agent.repeated_for_owner", bot=access.bot, person=person, tool=tool)
             key = outbox.key_for("repeated", access.bot, access.person, now.date())

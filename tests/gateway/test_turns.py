@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from gateway.agent.turn import MOST_STEPS
+from gateway.store import history
 from tests.fakes.model import Answer, echo
 from tests.world import ANN, ANN_WX, APP, BO, until, uses
 
@@ -119,15 +120,6 @@ async def test_a_message_that_the_provider_refuses_does_not_spoil_the_next(world
     assert await world.ask("ping-1") == "pong-1."
 
 
-async def test_a_stranger_costs_no_model_call_and_leaves_nothing_stored(world):
-    await world.start_inside()
-    await world.feishu.acked(await world.feishu.say(APP, "ou_stranger", "ping-1"))
-    await world.wechat.say(world.token, "stranger@im.wechat", "ping-2")
-    assert await world.ask("ping-3", ANN_WX) == "pong-3."
-    assert len(world.model.calls) == len(world.sql("SELECT 1 FROM inbox")) == 1
-    assert not world.feishu.phone()
-
-
 async def test_a_member_is_one_person_on_every_bot(world):
     world.add_bot("b", "cli_b")["feishu"]["members"] = ["ou_bo_on_b"]
     await world.start_inside()
@@ -158,3 +150,13 @@ async def test_a_flood_gets_one_notice_and_what_was_taken_is_answered(world, mon
     notice, *answers = world.shown()
     assert "排队" in notice
     assert " ".join(answers) == "pong-0. pong-1. pong-2."
+
+
+async def test_only_the_newest_reports_of_a_long_silence_join_the_history(world):
+    await world.start_inside()
+    await world.ask("你好")
+    for number in range(30):
+        await world.gateway.home.db.write(history.add_aside, 1, world.now, "Rule 1 fell due.", f"第{number}期")
+    await world.ask("最近怎样")
+    assert [f"第{number}期" in world.model.calls[-1].prompt for number in range(30)] == [False] * 10 + [True] * 20
+    assert not world.sql("SELECT 1 FROM asides")

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from gateway.store import history
 from gateway.store.usage import Selection
 from gateway.usage import report
 from tests.fakes.model import Answer, echo, event
@@ -50,7 +51,11 @@ async def test_usage_is_told_by_person_rule_model_and_day_and_a_member_sees_only
         "model": {"fake/one": 2, "fake/two": 2},
     }
     days = await report.by_day(home, MARCH)
-    assert [(day.day, total.cost, total.unpriced) for day, total in days.items()] == [(1, 0.84, 2), (2, 0.84, 0), (3, 0, 0)]
+    assert [(day.day, total.cost, total.unpriced) for day, total in days.items()] == [
+        (1, 0.84, 2),
+        (2, 0.84, 0),
+        (3, 0, 0),
+    ]
     owners = await world.ask("/usage")
     assert all(words in owners for words in ("至少 $1.68", "fake/two", "价格未知", "规则 1", "主人"))
     members = await world.ask("/usage", BO)
@@ -134,8 +139,7 @@ async def test_the_command_line_shows_usage_and_exactly_the_next_prompt(priced):
     await world.start_inside()
     await chat_until_compacted(world)
     await world.ask("/remember 喜欢喝茶")
-    await world.ask("/remind in 1m 喝水")
-    await world.pass_time(minutes=1)
+    await world.gateway.home.db.write(history.add_aside, 1, world.now, "Rule 1 fell due.", "该喝水了")
     tables = ("messages", "segments", "asides", "conversations")
     stored = [world.sql(f"SELECT * FROM {table}") for table in tables]
     (_, prompt), (_, usage) = await asyncio.gather(
