@@ -67,9 +67,9 @@ async def _findings(api: Api, settings: FeishuSettings) -> AsyncIterator[Finding
             yield Finding("feishu_permission", scope in held, scope)
     if _AVAILABILITY in held:
         people = list(dict.fromkeys(settings.owners + settings.members))
-        for start in range(0, len(people), _PEOPLE_PER_CALL):
-            for finding in await _availability(api, settings.app_id, people[start : start + _PEOPLE_PER_CALL]):
-                yield finding
+        served = await _served(api, settings.app_id, people)
+        for person in people:
+            yield Finding("feishu_available", person in served, person)
 
 
 async def _bot_ability(api: Api) -> Finding:
@@ -87,8 +87,13 @@ async def _scopes_held(api: Api) -> set[str]:
     return {scope for scope, others in SCOPES.items() if granted & {scope, *others}}
 
 
-async def _availability(api: Api, app_id: str, people: list[str]) -> list[Finding]:
-    path = route("/application/v6/applications/{}/visibility/check_white_black_list?user_id_type=open_id", app_id)
-    listed = (await api.call(Call("availability", "POST", path, {"user_ids": people}), _People)).people
-    served = {each.user_id for each in listed if (each.in_white_list or each.in_paid_list) and not each.in_black_list}
-    return [Finding("feishu_available", person in served, person) for person in people]
+async def _served(api: Api, app_id: str, people: list[str]) -> set[str]:
+    """Someone who was paired through another bot is listed by union_id until they write to this one."""
+    answers: list[_Person] = []
+    for kind in ("open_id", "union_id"):
+        ids = [person for person in people if person.startswith("on_") == (kind == "union_id")]
+        path = route("/application/v6/applications/{}/visibility/check_white_black_list?user_id_type={}", app_id, kind)
+        for start in range(0, len(ids), _PEOPLE_PER_CALL):
+            call = Call("availability", "POST", path, {"user_ids": ids[start : start + _PEOPLE_PER_CALL]})
+            answers += (await api.call(call, _People)).people
+    return {each.user_id for each in answers if (each.in_white_list or each.in_paid_list) and not each.in_black_list}

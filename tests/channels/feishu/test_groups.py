@@ -59,7 +59,8 @@ async def test_an_answer_quotes_its_question_or_goes_to_the_chat_if_that_is_gone
     assert shown == [("九点", asked.id, ""), ("十点", "", "")]
 
 
-async def test_a_thread_has_one_address_that_can_be_written_to_at_any_time(feishu, host, channel):
+async def test_a_thread_has_one_address_that_can_be_written_to_at_any_time(feishu, host, make_channel):
+    channel = make_channel(chat_sends_per_second=100)
     first = await heard(feishu, host, "新话题", group=TEAM, mention=True, thread="omt_1")
     later = await heard(feishu, host, "接着说", group=TEAM, mention=True, thread="omt_1", reply_to=first.id)
     assert first.chat == later.chat != Address(TEAM, is_group=True)

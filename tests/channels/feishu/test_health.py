@@ -53,11 +53,12 @@ async def test_a_sound_app_passes_every_check_with_no_message_and_no_connection(
 
 async def test_each_fault_of_an_app_is_named(feishu, make_channel):
     app = feishu.apps[APP]
-    app.has_bot, app.unavailable = False, {"ou_bo"}
+    app.has_bot, app.unavailable = False, {"ou_bo", "on_cy"}
     app.scopes -= {"im:resource"}
-    assert await failed(make_channel(owners=[ANN], members=["ou_bo"])) == [
+    assert await failed(make_channel(owners=[ANN], members=["on_cy", "on_di", "ou_bo"])) == [
         ("feishu_bot", "Feishu error 11205: app do not have bot"),
         ("feishu_permission", "im:resource"),
+        ("feishu_available", "on_cy"),
         ("feishu_available", "ou_bo"),
     ]
 

@@ -118,6 +118,8 @@ class Routes:
 
     async def _visible(self, app, request, body):
         need(request.match_info["app"] == app.app_id and len(body["user_ids"]) <= 100, 210001, "param is invalid")
+        prefix = {"open_id": "ou_", "union_id": "on_"}[request.query.get("user_id_type", "open_id")]
+        need(all(who.startswith(prefix) for who in body["user_ids"]), 210001, "an id does not fit user_id_type")
         others = {"in_black_list": False, "in_paid_list": False}
         people = [{"user_id": who, "in_white_list": who not in app.unavailable, **others} for who in body["user_ids"]]
         return {"data": {"user_visibility_list": people}}
