@@ -26,9 +26,7 @@ async def remember(
     caller: ChatCaller,
     text: Annotated[str, Field(description="One fact, in the user's language, at most 300 characters")],
     scope: ScopeName = "",
-    topic: Annotated[
-        str, Field(description="`todo` for to-dos; else only for details that need not be in every prompt")
-    ] = "",
+    topic: Annotated[str, Field(description="`todo` for to-dos; else only for details to keep out of prompts")] = "",
     replaces: Annotated[str, Field(description="Words of an entry that this one updates")] = "",
 ) -> Result:
     """Save to long-term memory."""
