@@ -1,6 +1,6 @@
 """Prices and context windows from genai-prices, as it was installed: its updater is never started.
 
-Loading it takes tens of megabytes and blocks, so call this on a thread, and only when the answer matters.
+Loading it takes memory and blocks, so call this on a thread, and only when the answer matters.
 """
 
 from contextlib import suppress

@@ -31,9 +31,9 @@ async def fake():
 
 @pytest.fixture
 async def models(fake):
-    settings = Settings(timezone="UTC", providers={api: {"api": api, "base_url": fake.url} for api in APIS})
+    settings = Settings(timezone="UTC", providers={f"by-{api}": {"api": api, "base_url": fake.url} for api in APIS})
     providers = Providers()
-    yield [await providers.model(settings, f"{api}/{api}-model") for api in APIS]
+    yield [await providers.model(settings, f"by-{api}/{api}-model") for api in APIS]
     await providers.close()
 
 

@@ -31,7 +31,7 @@ async def test_in_200_turns_the_prefix_changes_only_at_the_named_points(world):
         if turn % 50 == 25:
             await world.stop()
             await world.start_inside()
-        remembers = summarising(otherwise=uses("remember", text=f"爱好{turn}号"))
+        remembers = summarising(otherwise=uses("remember", text=f"hobby-{turn}."))
         world.model.script = remembers if turn % 30 == 5 else chat
         await world.ask(f"第{turn}句话")
         if any(map(is_summary, world.model.calls[start:])):
@@ -41,7 +41,7 @@ async def test_in_200_turns_the_prefix_changes_only_at_the_named_points(world):
             changed.add(turn)
     assert 1 <= len(compacted) <= 4
     assert changed == {110, *named, *compacted}
-    assert all(fact in world.model.calls[-1].prompt for fact in ("事实45号", "事实195号", "爱好5号", "爱好185号"))
+    assert all(fact in world.model.calls[-1].prompt for fact in ("事实45号", "事实195号", "hobby-5.", "hobby-185."))
 
 
 async def test_live_memory_is_in_the_system_prompt_of_the_very_next_request(world):
