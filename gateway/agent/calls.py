@@ -23,8 +23,12 @@ async def complete(caller: Caller, request: Request, on_text: OnText = lambda _:
     return await ModelChain(caller).complete(request, on_text)
 
 
+def usual_model(caller: Caller) -> str | None:
+    return caller.bot.model or caller.settings.model
+
+
 def model_of(caller: Caller) -> str:
-    chosen = caller.model if isinstance(caller, ChatCaller) else caller.bot.model or caller.settings.model
+    chosen = caller.model if isinstance(caller, ChatCaller) else usual_model(caller)
     if not chosen:
         raise Refused("chat.no_model" if caller.access.is_owner else "chat.no_model_for_member")
     return chosen

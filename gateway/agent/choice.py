@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
+from gateway.agent.calls import usual_model
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused, explain
 from gateway.models.interface import ModelError
@@ -16,10 +17,6 @@ class Offer:
     provider: str
     models: tuple[str, ...] = ()  # As provider/model.
     trouble: str = ""  # Why it gave no list.
-
-
-def usual_model(caller: Caller) -> str | None:
-    return caller.bot.model or caller.settings.model
 
 
 async def offers(caller: Caller, current: str | None) -> list[Offer]:

@@ -1,7 +1,7 @@
 import unicodedata
 
 from gateway.agent import choice
-from gateway.agent.calls import model_of
+from gateway.agent.calls import model_of, usual_model
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
 from gateway.store import chats
@@ -27,7 +27,7 @@ async def model(caller: ChatCaller, text: str) -> str:
 
 
 async def _listing(caller: ChatCaller, wanted: list[str]) -> str:
-    words, current, usual = caller.words, model_of(caller), choice.usual_model(caller)
+    words, current, usual = caller.words, model_of(caller), usual_model(caller)
     offers = await choice.offers(caller, current)
     found = [name for offer in offers for name in offer.models if all(word.lower() in name.lower() for word in wanted)]
     blocks = (
