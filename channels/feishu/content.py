@@ -11,7 +11,8 @@ from channels.protocol import Attachment, Content
 
 log = structlog.get_logger()
 
-_MENTION = re.compile(r'(?:(?P<key>@_user_\d+|@_all\b)|<at user_id="(?P<id>[^"]*)">(?P<name>[^<]*)</at>)(?P<gap> ?)')
+_MENTION_KEY = re.compile(r"@_user_\d+|@_all(?![a-z])")
+_MENTION_TAG = re.compile(r'<at user_id="([^"]*)">([^<]*)</at>')
 _PICTURE = re.compile(r"!\[[^\[\]]*\]\((img_[\w-]+)\)")
 _PLACEHOLDERS = {"img": "[image]", "media": "[video]"}
 _FILE_KINDS: dict[str, Literal["file", "audio", "video"]] = {"file": "file", "audio": "audio", "media": "video"}
@@ -21,6 +22,21 @@ class Mention(BaseModel):
     key: str
     name: str | None = None
     open_id: str | None = Field(None, validation_alias=AliasChoices(AliasPath("id", "open_id"), "open_id"))
+
+
+class _Names:
+    def __init__(self, mentions: Sequence[Mention], bot: str) -> None:
+        self._known = {who: mention for mention in mentions for who in (mention.key, mention.open_id) if who}
+        self._bot = bot
+
+    def of(self, who: str, name: str | None = None) -> str:
+        mention = self._known.get(who)
+        if self._bot and mention and mention.open_id == self._bot:
+            return ""
+        return "@" + ((mention and mention.name) or name or ("all" if who == "@_all" else who.removeprefix("@")))
+
+    def put_in(self, text: str) -> str:
+        return _MENTION_KEY.sub(lambda key: self.of(key[0]), text)
 
 
 class _Text(BaseModel):
@@ -48,12 +64,12 @@ class _Node(BaseModel):
     image_key: str | None = None
     file_key: str | None = None
 
-    def markdown(self) -> str:
+    def markdown(self, names: _Names) -> str:
         match self.tag:
             case "a" if self.href and self.href != self.text:
                 return f"[{self.text}]({self.href})" if self.text else self.href
             case "at":
-                return f'<at user_id="{self.user_id or ""}">{(self.user_name or "").replace("<", "＜")}</at>'
+                return names.of(self.user_id or "", self.user_name)
             case "code_block":
                 code = (self.text or "").rstrip("\n")
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
@@ -63,7 +79,8 @@ class _Node(BaseModel):
             case "hr":
                 return "---"
             case "md":
-                return _PICTURE.sub(_PLACEHOLDERS["img"], self.text or "")
+                text = _MENTION_TAG.sub(lambda tag: names.of(tag[1], tag[2]), names.put_in(self.text or ""))
+                return _PICTURE.sub(_PLACEHOLDERS["img"], text)
             case _:
                 return _PLACEHOLDERS.get(self.tag, self.text or "")
 
@@ -95,13 +112,13 @@ def read_content(message_id: str, kind: str, raw: str, mentions: Sequence[Mentio
     An attachment's `ref` is `<message id>/<key>`, or the message's id alone for a forwarded bundle.
     """
     try:
-        content = _read(message_id, kind, raw)
+        content = _read(message_id, kind, raw, _Names(mentions, bot))
     except ValidationError as error:
         log.warning("feishu message is unreadable", message=message_id, faults=faults(error))
         return None
-    if not (content and (content.text.strip() or content.attachments)):
+    if not (content and (content.text.strip() or content.attachments or mentions)):
         return None
-    text = _name_mentions(content.text, mentions, bot).strip()
+    text = content.text.strip()
     has_words = re.sub(r"\[image\]|\[video\]|\s", "", text) or not content.attachments
     return Content(text if has_words else "", content.attachments)
 
@@ -111,12 +128,12 @@ def faults(error: ValidationError) -> list[str]:
     return [f"{'.'.join(map(str, fault['loc']))}: {fault['type']}" for fault in error.errors()[:3]]
 
 
-def _read(message_id: str, kind: str, raw: str) -> Content | None:
+def _read(message_id: str, kind: str, raw: str, names: _Names) -> Content | None:
     match kind:
         case "text":
-            return Content(_Text.model_validate_json(raw).text)
+            return Content(names.put_in(_Text.model_validate_json(raw).text))
         case "post":
-            return _read_post(message_id, raw)
+            return _read_post(message_id, raw, names)
         case "image":
             attachment = Attachment("image", f"{message_id}/{_Image.model_validate_json(raw).image_key}")
         case "file" | "audio" | "media":
@@ -130,26 +147,12 @@ def _read(message_id: str, kind: str, raw: str) -> Content | None:
     return Content(attachments=(attachment,))
 
 
-def _read_post(message_id: str, raw: str) -> Content:
+def _read_post(message_id: str, raw: str, names: _Names) -> Content:
     parsed = _POSTS.validate_json(raw)  # A post comes bare, or under the name of its language.
     post = parsed if isinstance(parsed, _Post) else next(iter(parsed.values()), _Post(content=[]))
     lines = post.content_v2 or post.content
-    text = "\n".join([post.title or "", *("".join(node.markdown() for node in line) for line in lines)])
+    text = "\n".join([post.title or "", *("".join(node.markdown(names) for node in line) for line in lines)])
     attachments = [each for line in lines + post.content for node in line for each in node.attachments(message_id)]
     files = (file for file in post.files or () if not file.is_folder)
     attachments += [Attachment("file", f"{message_id}/{file.file_key}", file.file_name or "") for file in files]
     return Content(text, tuple(dict.fromkeys(attachments)))
-
-
-def _name_mentions(text: str, mentions: Sequence[Mention], bot: str) -> str:
-    known = {who: mention for mention in mentions for who in (mention.key, mention.open_id) if who}
-
-    def replacement(found: re.Match[str]) -> str:
-        who = found["key"] or found["id"]
-        mention = known.get(who)
-        if bot and mention and mention.open_id == bot:
-            return ""
-        name = (mention and mention.name) or found["name"] or ("all" if who == "@_all" else who.removeprefix("@"))
-        return f"@{name}{found['gap']}"
-
-    return _MENTION.sub(replacement, text)

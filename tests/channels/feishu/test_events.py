@@ -51,6 +51,11 @@ def test_a_post_becomes_markdown(language):
     assert not message.unsupported
 
 
+def test_a_typed_mention_tag_stays_as_it_was_typed():
+    typed = '<at user_id="all"></at>'
+    assert read(event({"text": typed})).text == read(event({"content": [[words(typed)]]}, "post")).text == typed
+
+
 def test_a_posts_newer_content_is_preferred():
     post = {"content": [[words("粗")]], "content_v2": [[{"tag": "md", "text": "**粗**"}]]}
     assert read(event(post, "post")).text == "**粗**"
@@ -131,5 +136,6 @@ def test_any_bytes_give_a_message_or_nothing(sound, start, cut, noise):
     if isinstance(found, Press):
         assert found.answer().keys() == {"card" if found.incoming() else "toast"}
     elif found and (message := found.incoming("ou_bot")):
-        assert message.text or message.attachments or message.unsupported
+        assert message.id
+        assert not (message.unsupported and (message.text or message.attachments))
     assert found or payload != sound

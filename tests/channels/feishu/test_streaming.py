@@ -193,6 +193,15 @@ async def test_wherever_opening_a_card_breaks_off_the_answer_appears_once(feishu
     assert not feishu.rejections
 
 
+async def test_a_card_that_was_sent_is_not_sent_again_though_feishu_forgot_the_key(feishu, channel, turn):
+    feishu.cut_next(APP)
+    turn.begin(channel, "一")
+    await turn.task
+    feishu.limits.uuid_window = 0
+    receipt = await turn.end("一二")
+    assert (turn.phone(), receipt.message_id) == (["一二"], None)
+
+
 async def test_a_close_whose_answer_was_lost_is_repeated_by_a_new_process(feishu, channel, make_channel, turn):
     turn.begin(channel)
     await turn.shows("一")
