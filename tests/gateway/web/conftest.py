@@ -1,6 +1,7 @@
 import pytest
 
 from tests.fakes.web import FakeWeb
+from tests.gateway.web.network import Network
 
 
 @pytest.fixture
@@ -15,3 +16,8 @@ async def bot(world):
     world.settings["web"] = {"allow": ["127.0.0.1"]}
     await world.start_inside()
     return world
+
+
+@pytest.fixture
+def network(site):
+    return Network(site)
