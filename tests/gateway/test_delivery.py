@@ -1,7 +1,15 @@
+import pytest
+
+from gateway import delivery, holding
+from gateway.errors import Refused
 from tests.fakes.model import Answer
 from tests.world import ANN_WX, APP, until
 
 LONG = "\n\n".join(f"第{number}段。" + "字" * 900 for number in range(24))
+
+
+def states(world):
+    return {state for (state,) in world.sql("SELECT state FROM outbox")}
 
 
 async def test_a_long_answer_arrives_whole_and_in_order_on_feishu(world):
@@ -23,6 +31,7 @@ async def test_what_wechat_will_not_take_is_held_and_follows_the_next_answer(wor
     answer, rest = (await world.ask("在吗", ANN_WX)).split("\n", 1)
     assert answer == "在。"
     assert f"{first}\n{rest}".split() == long.split()
+    assert states(world) == {"delivered"}
 
 
 async def test_a_rejected_answer_is_explained_and_blocks_nothing(world):
@@ -51,3 +60,35 @@ async def test_what_waited_for_a_login_is_sent_once_the_settings_are_mended(worl
     await world.apply_settings()
     await until(lambda: len(world.shown()) == 2)
     assert "喝水" in world.shown()[1]
+    await world.idle()
+    assert states(world) == {"delivered"}
+
+
+async def test_a_letter_that_must_wait_long_steps_aside_and_comes_when_the_wait_is_over(world, monkeypatch):
+    monkeypatch.setattr(delivery, "LONGEST_WAIT", 0.5)
+    await world.start_inside()
+    await world.ask("/remind in 1m 喝水")
+    await world.ask("/remind in 2m 吃药")
+    world.feishu.fail_next(APP, code=99991400, status=429, reset=2)
+    await world.pass_time(minutes=1)
+    await world.pass_time(minutes=1)
+    await until(lambda: len(world.shown()) == 4)
+    assert world.shown()[2:] == ["⏰ 吃药", "（写于 03-01 09:01）\n\n⏰ 喝水"]
+
+
+async def test_failed_letters_can_be_listed_and_then_tried_again_or_discarded(world):
+    await world.start_inside()
+    home = world.gateway.home
+    for text in ("喝水", "吃药"):
+        await world.ask(f"/remind in 1m {text}")
+        world.feishu.fail_next(APP, code=230022)
+        await world.pass_time(minutes=1)
+    second, first = await holding.undelivered(home)
+    assert (first.state, first.letter.text) == ("rejected", "⏰ 喝水")
+    await holding.retry(home, first.number)
+    await holding.discard(home, second.number)
+    await world.idle()
+    assert [text for text in world.shown() if "⏰" in text] == ["（写于 03-01 09:01）\n\n⏰ 喝水"]
+    assert await holding.undelivered(home) == []
+    with pytest.raises(Refused):
+        await holding.retry(home, first.number)
