@@ -11,6 +11,7 @@ from scheduler.when import split_when
 
 _IN_CHINESE = {
     "列表": "list",
+    "新建": "add",
     "全部": "all",
     "帮助": "help",
     "备用": "fallback",
@@ -30,6 +31,7 @@ _IN_CHINESE = {
 }
 _VERB = re.compile(rf"({'|'.join(_IN_CHINESE)}|[a-zａ-ｚ]*)[\s:：,，]*(.*)", re.IGNORECASE | re.DOTALL)
 _NUMBER = re.compile(r"[#＃第]?\s*(\d{1,9})(?![\d:：点]|[a-z]\b)\s*号?[\s:：,，。.]*(.*)", re.DOTALL)
+_LEAD_IN = re.compile(r"([^:：/\n]{1,20})(?:：|:\s)(?!\d\d)")  # Of "日报：读这三个订阅源", the title.
 _SWITCH = {"feishu": True, "飞书": True, "on": True, "off": False, "关闭": False, "关": False}
 
 
@@ -46,6 +48,10 @@ async def rules(caller: ChatCaller, rest: str) -> str:
     typed = _VERB.fullmatch(rest)
     assert typed  # Both of its parts may be empty.
     verb, rest = _IN_CHINESE.get(typed[1]) or unicodedata.normalize("NFKC", typed[1]).lower(), typed[2]
+    if verb == "add" and rest:
+        when, task = await asyncio.to_thread(split_when, rest, caller.settings.timezone, caller.home.now())
+        title = lead_in[1] if (lead_in := _LEAD_IN.match(task)) else ""
+        return await replies.create(caller, Terms(when=when, prompt=task, title=title))
     if numbered := _NUMBER.fullmatch(rest):
         return await _on_one(caller, verb or "show", int(numbered[1]), numbered[2])
     match verb, rest.lower():

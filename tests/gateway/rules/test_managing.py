@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from gateway.rules.promises import promises_in
@@ -74,6 +76,7 @@ async def test_rules_are_managed_by_talking_and_confirmed_from_what_is_stored(wo
 
 
 async def test_the_terminal_manages_rules_of_the_running_gateway(world):
+    world.now = datetime.now(UTC)  # The command has the real clock.
     await world.start_inside()
     code, printed = await world.cli("rule", "add", "每天 8:00", "--text", "吃药", "--to", "feishu")
     assert (code, "homing rule delete 1" in printed) == (0, True)
