@@ -1,5 +1,6 @@
 """What a run of a `prompt` rule is told: its task, its last report, and what has happened since."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
@@ -17,6 +18,7 @@ TODO_TOPIC = "todo"
 _LAST_REPORT = 4000
 _CHAT = 12_000
 _REMARK, _OWN_REMARK = 1500, 300
+_CHANGES = 4000
 _MOST_REMARKS = 500
 
 _TASK = f"""\
@@ -32,11 +34,14 @@ async def brief(caller: ChatCaller, rule: Rule, run: Run) -> Prompt:
     db = caller.home.db
     last = await db.read(runs.last_written, rule.id)
     remarks = await db.read(said.since_last_run, rule, run.read_to, _MOST_REMARKS)
+    changes = await asyncio.to_thread(_changes, caller, rule)
     sections = []
     if last:
         sections.append(f"[Your last report:]\n{_clipped(last.text, _LAST_REPORT)}")
     if remarks:
         sections.append(f"[Said in this chat since the last run:]\n{_newest(_lines(rule, remarks), _CHAT)}")
+    if changes:
+        sections.append(f"[Changed in memory since the last run:]\n{_newest(changes, _CHANGES)}")
     task = _TASK.format(title=rule.title, body=rule.body, todo=_TODO if caller.access.reads else "")
     outside = bool(last and last.outside) or any(remark.outside for remark in remarks)
     return Prompt("\n\n".join([task, _BACKGROUND, *sections] if sections else [task]), outside=outside)
@@ -54,6 +59,18 @@ def _lines(rule: Rule, remarks: Iterable[Remark]) -> list[str]:
         return f"- {remark.at.astimezone(rule.timezone):%m-%d %H:%M} {words}".replace("\n", "\n  ")
 
     return list(map(line, remarks))
+
+
+def _changes(caller: ChatCaller, rule: Rule) -> list[str]:
+    """Newest first. What was forgotten stays forgotten, but a to-do that was taken off its list is news."""
+    memory, scopes = caller.home.memory, caller.access.reads
+    view, lines = memory.view(scopes), []
+    for change in reversed(memory.changes_since(scopes, rule.read_at)):
+        fact, stands = change.fact, view.holds(change.fact)
+        if stands if change.op == "add" else fact.topic == TODO_TOPIC and not stands:
+            place = " · ".join(filter(None, (fact.scope.key, fact.topic)))
+            lines.append(f"- {'added to' if stands else 'removed from'} {place}: {fact.text}")
+    return list(dict.fromkeys(lines))
 
 
 def _newest(lines: Sequence[str], room: int) -> str:

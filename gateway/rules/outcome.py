@@ -58,7 +58,7 @@ def _fail(tx: Tx, home: Home, rule: Rule, run: Run, key: str) -> None:
     rules.update(tx, _paused(rule) if pausing else rule)
     line = "rules.failed_and_paused" if pausing else "rules.failed"
     notice = home.words(line, title=rule.title, cause=run.text, number=rule.id, count=rule.failures)
-    _post(tx, home, rule, key, "notice", notice)
+    _post(tx, home, rule, key, "notice", notice, outside=run.outside)
 
 
 def _paused(rule: Rule) -> Rule:

@@ -3,6 +3,7 @@
 from channels.protocol import Address
 from gateway.access import OWNER
 from gateway.home import Home
+from gateway.people.reach import private_chats
 from gateway.store import chats
 from gateway.store.chats import Chat
 from gateway.store.database import Tx
@@ -16,9 +17,9 @@ def owners_chat(tx: Tx, home: Home, bot: str | None, platform: str | None) -> Ch
         for key, account in home.accounts.items()
         if bot in (None, account.bot) and platform in (None, account.platform) and account.settings.owners
     }
-    for chat in chats.direct_chats(tx, OWNER):
-        if chat.account in accounts and chat.address.id in accounts[chat.account].settings.owners:
-            return chats.find_or_add(tx, chat.account, Address(chat.address.id), accounts[chat.account].bot)
+    for chat in private_chats(tx, accounts, OWNER):
+        if not chat.address.thread:
+            return chat
     if account := min(accounts.values(), key=lambda account: account.platform == "terminal", default=None):
         return chats.find_or_add(tx, account.id, Address(account.settings.owners[0]), account.bot)
     return None
@@ -27,6 +28,6 @@ def owners_chat(tx: Tx, home: Home, bot: str | None, platform: str | None) -> Ch
 def has_access(home: Home, rule: Rule, chat: Chat) -> bool:
     """Whether its maker could still make this rule in that chat."""
     account = home.accounts.get(chat.account)
-    if not (account and account.still_admits(rule.sender, rule.person) and rule.bot in home.settings.bots):
-        return False
-    return not chat.address.is_group or chat.address.id in account.settings.group_chats
+    return bool(
+        account and account.still_admits(rule.sender, rule.person, chat.address) and rule.bot in home.settings.bots
+    )

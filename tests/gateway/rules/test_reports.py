@@ -101,6 +101,29 @@ async def test_a_group_report_has_everyones_notes_and_no_private_fact(world):
     assert "站会汇总。" in world.shown(GROUP)[-1]
 
 
+async def test_a_run_is_told_what_changed_in_its_scopes_but_not_what_was_forgotten(world):
+    world.bot["groups"] = ["team"]
+    world.add_bot("scribe", "cli_scribe", groups=["team"])
+    await world.start_inside()
+    await world.ask("/remember --topic todo 交预算表")
+    await world.pass_time(minutes=1)
+    await schedule(world)
+    for typed in ("/remember --group --topic standup 小王联调完支付", "/remember 书记员自己的事"):
+        await world.ask(typed, app="cli_scribe")
+    for typed in ("/forget 交预算表", "/remember 住在三楼", "/forget 住在三楼"):
+        await world.ask(typed)
+    await world.ask("/remember 博的私事", BO)
+    world.model.script = says("好。")
+    await world.pass_time(minutes=59)
+    changes = world.model.calls[-1].user.partition("[Changed in memory since the last run:]\n")[2]
+    assert changes.splitlines() == [
+        "- added to group:team · standup: 小王联调完支付",
+        "- removed from bot:assistant · todo: 交预算表",
+    ]
+    await world.pass_time(days=1)
+    assert "Changed in memory" not in world.model.calls[-1].user
+
+
 async def test_silence_news_and_failure_are_told_apart_and_all_kept(world):
     """Case C11."""
     await world.start_inside()
