@@ -1,10 +1,13 @@
-"""Where a provider is, and the key that it takes."""
+"""Where a provider is, and how it is to be called."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
+
+from gateway.models.settings import Api, Proxy
 
 NO_KEY = SecretStr("none")
 
@@ -14,6 +17,18 @@ class Endpoint:
     provider: str
     base_url: str
     api_key: SecretStr = NO_KEY
+    api: Api = "openai"
+    headers: tuple[tuple[str, SecretStr], ...] = ()
+    proxy: Proxy | None = None
+    timeout: float | None = None
+    max_output: int | None = None
+    extra: Mapping[str, object] = field(default_factory=dict, hash=False)
+
+    @property
+    def secrets(self) -> set[str]:
+        held = [self.api_key, *dict(self.headers).values(), *([self.proxy.password] if self.proxy else [])]
+        whole = {secret.get_secret_value() for secret in held} - {""}
+        return whole | {secret.removeprefix("Bearer ") for secret in whole}
 
     @property
     def is_local(self) -> bool:

@@ -1,23 +1,27 @@
 """What went wrong in one attempt, classed the same way for every provider."""
 
 import re
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 
 from gateway.models.interface import Failure
 
 # Providers disagree on statuses: an empty account is 400, 402, 403 or 429. So their words come first.
 _BY_WORDS = {
-    Failure.NO_CREDIT: r"insufficient.(user.)?(quota|balance)|exceeded_current_quota|arrearage|overdue|欠费|余额不足",
+    Failure.NO_CREDIT: (
+        r"insufficient.(user.)?(quota|balance)|exceeded_current_quota|credit balance|arrearage|overdue|欠费|余额不足"
+    ),
     Failure.RATE_LIMITED: r"rate.?limit",
     Failure.BAD_KEY: r"api.key.(not valid|invalid)|valid.api.key",
     Failure.TOO_LONG: r"context.(length|size|window)|prompt is too long|input (length|token count)|token limit|超长",
-    Failure.NO_TOOLS: r"not support tools|support tool use",
-    Failure.NO_IMAGES: r"(not support|that support) image|image input is not supported|unknown variant .image_url",
     Failure.UNKNOWN_MODEL: r"model.not.(found|exist)|unknown model|not a valid model|模型不存在",
-    Failure.REFUSED: r"content.filter|data.?inspection|敏感",
+    Failure.REFUSED: r"content.filter|data.?inspection|invalid_prompt|must alternate|敏感",
 }
 _BY_STATUS = {
     200: Failure.BAD_REPLY,
+    **dict.fromkeys((301, 302, 307, 308), Failure.UNKNOWN_MODEL),  # Like a 404, it means a wrong `base_url`.
     401: Failure.BAD_KEY,
     402: Failure.NO_CREDIT,
     404: Failure.UNKNOWN_MODEL,
@@ -34,9 +38,10 @@ class Fault(Exception):
     failure: Failure
     detail: str
     retry_after: float = 0.0
+    costly: bool = False  # Not worth another attempt, whatever its class.
 
 
-def classify(status: int | None, body: object, retry_after: str = "") -> Fault:
+def classify(status: int | None, body: object, headers: Mapping[str, str] | None = None) -> Fault:
     """Class a provider's error. One that came inside a stream has no status."""
     message = _field(body, "message") or str(body or "")
     code = _field(body, "code") or ""
@@ -46,8 +51,17 @@ def classify(status: int | None, body: object, retry_after: str = "") -> Fault:
     failure = next((failure for failure, pattern in _BY_WORDS.items() if re.search(pattern, words)), None)
     if failure is None:
         failure = Failure.UNREACHABLE if status is None or status >= 500 else _BY_STATUS.get(status, Failure.REFUSED)
-    wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0.0
-    return Fault(failure, f"HTTP {status}: {message}" if status else message, wait)
+    return Fault(failure, f"HTTP {status}: {message}" if status else message, _asked_wait(headers or {}))
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    try:
+        return parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
+    except ValueError:
+        return 0.0
 
 
 def _field(body: object, name: str) -> str | None:

@@ -1,8 +1,10 @@
 """What the gateway asks of a model, in terms that belong to no provider."""
 
+from base64 import b64encode
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
+from operator import add
 from typing import Literal, Protocol
 
 Role = Literal["user", "assistant", "tool"]
@@ -31,12 +33,21 @@ class Replay:
 
     model: str
     data: str
+    seal: str = ""  # A digest of its message and of all that came before it.
 
 
 @dataclass(frozen=True)
 class Image:
     media_type: str
     data: bytes = field(repr=False)
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.data).decode()
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Request:
     system: str
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
-    cache_key: str = ""  # The same for requests that share a prefix.
+    cache_key: str = ""  # The same for requests that share a prefix. Without one, nothing is marked for caching.
 
 
 @dataclass(frozen=True)
@@ -64,12 +75,16 @@ class Usage:
     output: int = 0
     cache_written: int = 0  # Part of `input` too. Some providers charge more for it.
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(add, astuple(self), astuple(other)))
+
 
 @dataclass(frozen=True)
 class Reply:
     message: Message  # Has text or calls, and is valid as history.
     usage: Usage
     cut_off: bool = False  # It hit the output limit. Its calls were dropped.
+    wasted: Usage = field(default_factory=Usage)  # What the provider reported for attempts that failed before it.
 
 
 class Failure(StrEnum):
@@ -92,6 +107,7 @@ class ModelError(Exception):
         """`detail` is the provider's own short explanation, free of secrets."""
         super().__init__(f"{model}: {failure}: {detail}")
         self.failure, self.model, self.detail = failure, model, detail
+        self.usage = Usage()  # What the provider reported for the failed attempts.
 
 
 @dataclass(frozen=True)

@@ -35,26 +35,27 @@ class Patience:
 
 async def retrying(attempt: Callable[[], Awaitable[T]], name: str, endpoint: Endpoint, patience: Patience) -> T:
     waits = backoff(patience.first_wait)
-    left = patience.attempts
+    left, total = patience.attempts, max(patience.total, endpoint.timeout or 0)
     try:
-        async with asyncio.timeout(patience.total):
+        async with asyncio.timeout(total):
             while True:
                 try:
                     return await attempt()
                 except Fault as fault:
                     failure, detail, asked = fault.failure, _presentable(fault.detail, endpoint), fault.retry_after
-                left -= 1
+                    left = 0 if fault.costly else left - 1
                 if not left or failure not in _PASSING or asked > patience.longest_wait:
                     raise ModelError(failure, name, detail)
                 log.warning("model call failed, trying again", model=name, failure=failure.value, detail=detail)
                 await asyncio.sleep(max(asked, next(waits)))
     except TimeoutError:
-        raise ModelError(Failure.UNREACHABLE, name, f"no complete reply in {patience.total:g} s") from None
+        raise ModelError(Failure.UNREACHABLE, name, f"no complete reply in {total:g} s") from None
 
 
 def _presentable(detail: str, endpoint: Endpoint) -> str:
-    key = endpoint.api_key.get_secret_value()
-    # A short key, such as "none", is hidden only where it stands as a word.
-    pattern = re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key)}(?!\w)"
-    line = " ".join(re.sub(pattern, "***", detail, flags=re.ASCII).split())
+    for secret in sorted(endpoint.secrets, key=len, reverse=True):
+        # A short one, such as "none", is hidden only where it stands as a word.
+        pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+        detail = re.sub(pattern, "***", detail, flags=re.ASCII)
+    line = " ".join(detail.split())
     return line if len(line) <= _LONGEST_DETAIL else line[: _LONGEST_DETAIL - 1] + "…"

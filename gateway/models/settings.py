@@ -1,16 +1,71 @@
-from typing import Literal
+"""The `[providers.*]` and `[models.*]` tables of homing.toml."""
 
-from pydantic import NonNegativeFloat, PositiveInt
+from typing import Annotated, Literal
+from urllib.parse import quote, unquote
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveInt,
+    SecretStr,
+    StringConstraints,
+)
+from pydantic_core import PydanticCustomError
 
 from channels.settings import BaseUrl, Credential, Section
+
+Api = Literal["openai", "responses", "anthropic"]
+
+_OWN_FIELDS = {"model", "messages", "input", "system", "instructions", "tools", "stream"}
+
+
+class Proxy(BaseModel, frozen=True):
+    """Written as one URL. The password is held apart, so that it is hidden like any other secret."""
+
+    scheme: str
+    address: str
+    user: str
+    password: SecretStr
+
+    @property
+    def url(self) -> str:
+        login = f"{quote(self.user, safe='')}:{quote(self.password.get_secret_value(), safe='')}@" if self.user else ""
+        return f"{self.scheme}://{login}{self.address}"
+
+
+def _proxy(value: object) -> object:
+    if isinstance(value, dict | Proxy):
+        return value
+    url = HttpUrl(str(value))
+    user, password = unquote(url.username or ""), SecretStr(unquote(url.password or ""))
+    return Proxy(scheme=url.scheme, address=f"{url.host}:{url.port}", user=user, password=password)
+
+
+def _extra_field(name: str) -> str:
+    if name in _OWN_FIELDS:
+        raise PydanticCustomError("own_field", "Homing fills in this field itself. Remove it")
+    return name
+
+
+_HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 
 
 class ProviderSettings(Section):
     """What is left out comes from the preset of the same name."""
 
-    api: Literal["openai"] | None = None
+    api: Api | None = None
     base_url: BaseUrl | None = None
     api_key: Credential | None = None
+    timeout: float | None = Field(default=None, gt=0, le=1800)  # Seconds of silence. A turn has half an hour.
+    proxy: Annotated[Proxy, BeforeValidator(_proxy)] | None = None
+    headers: dict[_HeaderName, Credential] = Field(default_factory=dict)
+    max_output: PositiveInt | None = None  # In tokens.
+    extra: dict[Annotated[str, AfterValidator(_extra_field)], JsonValue] = Field(default_factory=dict)
 
 
 class ModelSettings(Section):

@@ -1,90 +1,72 @@
-"""A request in the form that goes on the wire. The same history always gives the same bytes."""
+"""A request in the form that goes on the wire."""
 
-import re
-from base64 import b64encode
-from collections.abc import Iterator, Sequence, Set
-from enum import StrEnum
-from itertools import groupby
+import json
+from collections.abc import Set
 
-from pydantic_core import from_json
+from gateway.models.chat_completions.reasoning import Reasoning
+from gateway.models.interface import Message, Request, ToolCall, ToolSpec
+from gateway.models.quirks import Demand
+from gateway.models.wire import CACHE_MARK, Json, Target
 
-from gateway.models.chat_completions.reasoning import unpacked
-from gateway.models.interface import Image, Message, Request, ToolCall, ToolSpec
-
-
-class Demand(StrEnum):
-    """A field that some models insist on and others refuse. The 400 of one that insists names it."""
-
-    # DeepSeek and Kimi want it on every assistant message, even one that they did not write.
-    REASONING_CONTENT = "reasoning_content"
-    # OpenAI's newer models take tools over this protocol only with reasoning turned off.
-    REASONING_EFFORT = "reasoning_effort"
+_STAND_IN = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
-def body_of(request: Request, model: str, demands: Set[Demand]) -> dict[str, object]:
-    """`model` is "provider/model"."""
-    system = [{"role": "system", "content": request.system}] if request.system else []
-    body: dict[str, object] = {
-        "model": model.partition("/")[2],
-        "messages": [*system, *_messages(request.messages, model, demands)],
+def body_of(request: Request, target: Target) -> Json:
+    system: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
+    history = [_message(message, target.demands) for message in request.messages]
+    if request.cache_key and target.model.startswith(target.preset.marked_models):
+        for message in (*system, history[-1]):
+            _mark(message)
+    body: Json = {
+        "model": target.model,
+        "messages": [*system, *history],
         "stream": True,
         "stream_options": {"include_usage": True},
     }
     if request.tools:
         body["tools"] = [_tool(tool) for tool in request.tools]
-    if Demand.REASONING_EFFORT in demands:
+    if request.cache_key and target.preset.takes_cache_key:
+        body["prompt_cache_key"] = request.cache_key
+    if target.max_output:
+        body["max_tokens"] = target.max_output
+    if Demand.NO_EFFORT in target.demands:
         body["reasoning_effort"] = "none"
     return body
 
 
-def is_json_object(text: str) -> bool:
-    try:
-        return isinstance(from_json(text, allow_inf_nan=False), dict)
-    except ValueError:
-        return False
+def _mark(message: Json) -> None:
+    if isinstance(message["content"], str):
+        message["content"] = [{"type": "text", "text": message["content"]}]
+    message["content"][-1] |= CACHE_MARK
 
 
-def _tool(tool: ToolSpec) -> dict[str, object]:
+def _tool(tool: ToolSpec) -> Json:
     function = {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
     return {"type": "function", "function": function}
 
 
-def _messages(messages: Sequence[Message], model: str, demands: Set[Demand]) -> Iterator[dict[str, object]]:
-    for is_result, group in groupby(messages, lambda message: message.role == "tool"):
-        run = list(group)
-        yield from (_message(message, model, demands) for message in run)
-        if is_result and (images := [image for result in run for image in result.images]):
-            yield _user("[The pictures that the tools returned.]", images)
-
-
-def _user(text: str, images: Sequence[Image]) -> dict[str, object]:
-    urls = (f"data:{image.media_type};base64,{b64encode(image.data).decode()}" for image in images)
-    parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-    return {"role": "user", "content": [*parts, *([{"type": "text", "text": text}] if text else [])] if parts else text}
-
-
-def _message(message: Message, model: str, demands: Set[Demand]) -> dict[str, object]:
-    if message.role == "user":
-        return _user(message.text, message.images)
+def _message(message: Message, demands: Set[Demand]) -> Json:
+    if message.role == "assistant":
+        return _assistant(message, demands)
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
-    reasoning = unpacked(message.replay, model)
+    pictures = [{"type": "image_url", "image_url": {"url": image.url}} for image in message.images]
+    content = [*pictures, {"type": "text", "text": message.text}] if pictures else message.text
+    return {"role": "user", "content": content}
+
+
+def _assistant(message: Message, demands: Set[Demand]) -> Json:
+    reasoning = Reasoning(**json.loads(message.replay.data)) if message.replay else Reasoning()
     content = f"<think>{reasoning.thought}</think>\n\n{message.text}" if reasoning.thought else message.text
     wire = {"role": "assistant", "content": content or None, **reasoning.fields}
-    if Demand.REASONING_CONTENT in demands:
+    if Demand.REASONING in demands:
         wire.setdefault("reasoning_content", " ")  # An empty one counts as missing.
     if message.calls:
-        wire["tool_calls"] = [_call(call, reasoning.signatures.get(call.id)) for call in message.calls]
+        signatures = dict(enumerate(reasoning.signatures or [_STAND_IN if Demand.SIGNATURES in demands else None]))
+        wire["tool_calls"] = [_call(call, signatures.get(place)) for place, call in enumerate(message.calls)]
     return wire
 
 
-def _call(call: ToolCall, signature: object) -> dict[str, object]:
-    # Providers refuse a history that holds a malformed call, even their own. Its result says what was wrong.
-    function = {
-        "name": call.name if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", call.name) else "invalid_name",
-        "arguments": call.arguments if is_json_object(call.arguments) else "{}",
-    }
-    wire: dict[str, object] = {"id": call.id, "type": "function", "function": function}
-    if signature:
-        wire["extra_content"] = signature
-    return wire
+def _call(call: ToolCall, signature: object) -> Json:
+    wire: Json = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+    return wire | {"extra_content": signature} if signature else wire

@@ -25,5 +25,10 @@ async def providers(patience):
 
 
 @pytest.fixture
-async def model(providers, fake):
-    return await providers.model(settings_for(fake.url), "mine/one")
+def api():
+    return "openai"
+
+
+@pytest.fixture
+async def model(providers, fake, api):
+    return await providers.model(settings_for(fake.url, api=api), "mine/one")

@@ -1,16 +1,17 @@
 import pytest
 
-from gateway.models.interface import Message, ModelError, Request, ToolSpec
+from gateway.models.interface import Image, Message, ModelError, Request, ToolSpec
 from gateway.settings.schema import Settings
 from tests.fakes.model import Answer, event
 
 KEY = "sk-made-up-0123456789"
 HELLO = Message("user", "你好")
+PHOTO = Image("image/png", b"\x89PNG made up")
 REMEMBER = ToolSpec("remember", "记住一件事", {"type": "object", "properties": {"text": {"type": "string"}}})
 
 
-def settings_for(url, key=KEY, provider="mine"):
-    return Settings(timezone="UTC", providers={provider: {"base_url": url, "api_key": key}})
+def settings_for(url, key=KEY, provider="mine", **more):
+    return Settings(timezone="UTC", providers={provider: {"base_url": url, "api_key": key, **more}})
 
 
 def in_turn(*answers):
@@ -23,13 +24,13 @@ def streamed(*deltas, finish="stop"):
     return Answer(events=[*map(event, deltas), event({}, finish), "data: [DONE]\n\n"])
 
 
-async def ask(model, *history, on_text=lambda _: None):
-    return await model.complete(Request("你是助手。", (HELLO, *history), (REMEMBER,)), on_text)
+async def ask(model, *history, on_text=lambda _: None, system="你是助手。", tools=(REMEMBER,), cache_key=""):
+    return await model.complete(Request(system, (HELLO, *history), tools, cache_key), on_text)
 
 
-async def error_of(model):
+async def error_of(model, *history):
     with pytest.raises(ModelError) as raised:
-        await ask(model)
+        await ask(model, *history)
     return raised.value
 
 

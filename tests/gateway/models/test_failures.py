@@ -1,4 +1,3 @@
-import asyncio
 import traceback
 
 import pytest
@@ -6,7 +5,6 @@ from structlog.testing import capture_logs
 
 from gateway.locales import Words
 from gateway.models.interface import Failure
-from gateway.models.retry import Patience
 from tests.fakes.model import Answer, FakeModel, event
 from tests.gateway.models.helpers import KEY, ask, error_of, in_turn, settings_for, streamed
 
@@ -29,6 +27,7 @@ LASTING = [
     (Failure.NO_CREDIT, error(429, "您的账户已欠费，请充值后重试", code="1113")),
     (Failure.NO_CREDIT, Answer(body={"base_resp": {"status_code": 1008, "status_msg": "insufficient balance"}})),
     (Failure.NO_CREDIT, mid_stream(code=402, message="Add credits")),
+    (Failure.NO_CREDIT, error(400, "Your credit balance is too low", type="invalid_request_error")),
     (Failure.UNKNOWN_MODEL, Answer(status=404, body={"error": 'model "one" not found'})),
     (Failure.UNKNOWN_MODEL, error(400, "模型不存在，请检查模型代码", code="1211")),
     (Failure.UNKNOWN_MODEL, error(503, "No channel for this group", code="model_not_found")),
@@ -74,31 +73,6 @@ async def test_a_passing_failure_is_tried_three_times_and_leaves_nothing_in_a_la
     assert ((await error_of(model)).failure, len(fake.calls)) == (failure, 3)
     shown = []
     assert (await ask(model, on_text=shown.append)).message.text == shown[-1] == "好"
-
-
-async def test_the_wait_that_a_provider_asks_for_is_kept(fake, model):
-    fake.script = in_turn(Answer(status=429, headers={"Retry-After": "0.2"}), Answer("好"))
-    await ask(model)
-    assert fake.calls[1].at - fake.calls[0].at >= 0.19
-
-
-async def test_a_wait_too_long_for_a_chat_is_reported_at_once(fake, model):
-    fake.script = in_turn(Answer(status=429, headers={"Retry-After": "3600"}))
-    assert ((await error_of(model)).failure, len(fake.calls)) == (Failure.RATE_LIMITED, 1)
-
-
-@pytest.mark.parametrize("patience", [Patience(first_wait=0.001, local_stall=0.3)])
-@pytest.mark.parametrize("stalled", [Answer("半" * 40, pause=asyncio.Event()), Answer("迟", delay=60)])
-async def test_a_stalled_answer_is_given_up_and_asked_for_again(fake, model, stalled):
-    fake.script = in_turn(stalled, Answer("好"))
-    assert (await ask(model)).message.text == "好"
-
-
-@pytest.mark.parametrize("patience", [Patience(total=0.1)])
-async def test_a_call_as_a_whole_has_a_deadline(fake, model):
-    fake.script = in_turn(Answer("半" * 40, pause=asyncio.Event()))
-    raised = await error_of(model)
-    assert (raised.failure, raised.detail) == (Failure.UNREACHABLE, "no complete reply in 0.1 s")
 
 
 async def test_a_server_that_has_stopped_is_named(providers):

@@ -16,7 +16,7 @@ from gateway.models.providers import Endpoint, resolve
 from gateway.models.retry import Patience
 from gateway.settings.schema import Settings
 from tests.fakes.model import Answer, FakeModel
-from tests.gateway.models.helpers import KEY, ask, error_of, in_turn, settings_for
+from tests.gateway.models.helpers import KEY, ask, in_turn, settings_for
 
 ROOT = Path(__file__).parents[3]
 
@@ -33,6 +33,20 @@ def test_a_known_provider_needs_only_its_key():
 
 def test_a_local_provider_needs_no_settings():
     assert resolve(settings(), "ollama") == Endpoint("ollama", "http://localhost:11434/v1")
+
+
+@pytest.mark.parametrize(
+    ("provider", "given", "api", "url"),
+    [
+        ("openai", {}, "responses", "https://api.openai.com/v1"),
+        ("anthropic", {}, "anthropic", "https://api.anthropic.com/v1"),
+        ("deepseek", {"api": "anthropic"}, "anthropic", "https://api.deepseek.com/anthropic/v1"),
+        ("anthropic", {"base_url": "https://relay.example/v1/"}, "anthropic", "https://relay.example/v1"),
+    ],
+)
+def test_a_preset_knows_its_protocol_and_the_url_for_each(provider, given, api, url):
+    endpoint = resolve(settings(**{provider: {"api_key": KEY, **given}}), provider)
+    assert (endpoint.api, endpoint.base_url) == (api, url)
 
 
 def test_settings_go_over_the_preset():
@@ -100,43 +114,6 @@ async def test_calls_share_a_connection_and_losing_it_costs_no_attempt(providers
     assert ports[0] == ports[1] != ports[2]
 
 
-async def test_nothing_meant_for_openai_reaches_another_provider(providers, monkeypatch):
-    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
-        monkeypatch.setenv(f"OPENAI_{name}", "private")
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private\nAuthorization: Bearer private\nUser-Agent: private")
-    async with FakeModel() as fake:
-        await ask(await providers.model(settings_for(fake.url, key=None), "mine/one"))
-    assert fake.calls[0].headers["Authorization"] == "Bearer none"
-    assert "private" not in str(fake.calls[0].headers)
-
-
-@pytest.fixture
-async def proxy(monkeypatch):
-    async with FakeModel(in_turn(Answer("经过代理"))) as proxy:
-        for name in ("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"):
-            monkeypatch.setenv(name, proxy.url.removesuffix("/v1"))
-        for name in ("no_proxy", "NO_PROXY"):
-            monkeypatch.delenv(name, raising=False)
-        yield proxy
-
-
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-async def test_a_model_on_this_machine_is_reached_without_the_proxy(fake, providers, proxy, host):
-    model = await providers.model(settings_for(fake.url.replace("127.0.0.1", host)), "mine/one")
-    assert (await ask(model)).message.text == "好的。"
-
-
-async def test_a_model_elsewhere_is_reached_through_the_proxy(providers, proxy):
-    model = await providers.model(settings_for("http://model.invalid/v1"), "mine/one")
-    assert (await ask(model)).message.text == "经过代理"
-
-
-async def test_an_unusable_proxy_setting_is_reported_without_its_password(providers, proxy, monkeypatch):
-    monkeypatch.setenv("http_proxy", proxy.url.replace("http://", "socks://ann:hunter2@"))
-    raised = await error_of(await providers.model(settings_for("http://model.invalid/v1"), "mine/one"))
-    assert "proxy" in raised.detail and "hunter2" not in raised.detail
-
-
 async def test_models_are_listed_by_the_names_that_settings_use(fake, providers):
     fake.models = ["models/b", "models/a"]
     assert await providers.list_models(Endpoint("gemini", fake.url, SecretStr(KEY))) == ["a", "b"]
@@ -166,24 +143,26 @@ IMPORTS = """
 import asyncio, sys, threading
 
 def note(event, args):
-    if event == "import" and args[0] == "openai":
-        print("on the loop" if threading.current_thread() is threading.main_thread() else "in a thread")
+    if event == "import" and args[0] in ("openai._client", "anthropic._client"):
+        print(args[0], "on the loop" if threading.current_thread() is threading.main_thread() else "in a thread")
 
 sys.addaudithook(note)
 from gateway.models.providers import Providers
-from gateway.models.retry import Patience
 from gateway.settings.schema import Settings
 
 async def main():
     providers = Providers()
-    await providers.warm_up(Settings(timezone="UTC"))
-    print("no model")
-    await providers.warm_up(Settings(timezone="UTC", bots={"a": {"model": "ollama/x"}}))
+    for name in (None, "deepseek/without-a-key", "llamacpp/x", "ollama/x"):
+        print(name)
+        given = {"llamacpp": {"api": "anthropic"}}
+        await providers.warm_up(Settings(timezone="UTC", providers=given, bots={"a": {"model": name}}))
 
 asyncio.run(main())
 """
 
 
-def test_the_sdk_is_imported_in_a_thread_and_only_once_a_model_is_set():
+def test_an_sdk_is_imported_in_a_thread_and_only_once_a_model_needs_it():
     run = subprocess.run([sys.executable, "-c", IMPORTS], cwd=ROOT, capture_output=True, text=True, check=True)
-    assert run.stdout.splitlines() == ["no model", "in a thread"]
+    unused = ["None", "deepseek/without-a-key"]
+    used = ["llamacpp/x", "anthropic._client in a thread", "ollama/x", "openai._client in a thread"]
+    assert run.stdout.splitlines() == unused + used

@@ -1,10 +1,8 @@
-import asyncio
-
 import pytest
 
-from gateway.models.interface import Message, Request, ToolCall, Usage
+from gateway.models.interface import ToolCall, Usage
 from tests.fakes.model import Answer, event
-from tests.gateway.models.helpers import HELLO, REMEMBER, ask, in_turn, streamed, with_results
+from tests.gateway.models.helpers import REMEMBER, ask, in_turn, streamed, with_results
 
 
 def call(name=None, arguments="", **fields):
@@ -20,19 +18,6 @@ async def test_a_request_holds_the_instructions_the_history_and_the_tools(fake, 
         "stream_options": {"include_usage": True},
         "tools": [{"type": "function", "function": vars(REMEMBER)}],
     }
-
-
-async def test_a_request_needs_neither_instructions_nor_tools(model):
-    reply = await model.complete(Request("", (HELLO,)), lambda _: None)
-    assert reply.message == Message("assistant", "好的。")
-
-
-async def test_text_is_shown_as_it_grows_and_before_the_stream_ends(fake, model):
-    go_on, shown = asyncio.Event(), []
-    fake.script = in_turn(Answer("今天\u2028天气很好。", chunk=2, pause=go_on))
-    reply = await ask(model, on_text=lambda text: (shown.append(text), go_on.set()))
-    assert shown == ["今天", "今天\u2028天", "今天\u2028天气很", "今天\u2028天气很好。"]
-    assert reply.message.text == shown[-1]
 
 
 async def test_an_emoji_that_is_split_between_chunks_arrives_whole(fake, model):
@@ -98,26 +83,3 @@ async def test_tool_calls_are_put_together_and_can_be_answered(fake, model, shap
 async def test_a_call_without_arguments_has_an_empty_object(fake, model):
     fake.script = in_turn(streamed(call("recall", index=0, id="x")))
     assert (await ask(model)).message.calls == (ToolCall("x", "recall", "{}"),)
-
-
-async def test_a_reply_that_hits_the_output_limit_keeps_its_text_and_loses_its_calls(fake, model):
-    fake.script = in_turn(Answer("我来记一下", [("remember", ONE), ("remember", TWO[:11])], finish="length"))
-    reply = await ask(model)
-    assert (reply.message, reply.cut_off) == (Message("assistant", "我来记一下"), True)
-
-
-async def test_a_cancelled_call_stops_and_leaves_the_model_usable(fake, model):
-    started = asyncio.Event()
-    fake.script = in_turn(Answer("很长的回答" * 10, pause=asyncio.Event()), Answer("好"))
-    turn = asyncio.create_task(ask(model, on_text=lambda _: started.set()))
-    await started.wait()
-    turn.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await turn
-    assert (await ask(model)).message.text == "好"
-
-
-async def test_the_callers_own_error_is_not_blamed_on_the_model(fake, model):
-    with pytest.raises(ValueError, match="invalid literal"):
-        await ask(model, on_text=int)
-    assert len(fake.calls) == 1

@@ -1,0 +1,86 @@
+"""A reply while it streams, and the checks that every protocol's reply must pass."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from secrets import token_hex
+from typing import Any
+
+from gateway.models.faults import Fault
+from gateway.models.interface import Failure, Message, Replay, Reply, ToolCall, Usage
+from gateway.models.visible import VisibleText, well_formed
+
+# In characters. People do ask for repetition, so only a reply that is cut off, or very long, counts as stuck.
+_LONGEST_REPETITIVE, _LONGEST = 50_000, 1_000_000
+_TAIL, _LONGEST_PERIOD = 4000, 1000
+
+
+class PartialReply(ABC):
+    """Events are read as plain JSON, since `add` runs once for every token."""
+
+    def __init__(self) -> None:
+        self.visible = VisibleText()
+        self.usage = Usage()
+        self._ending = ""  # The provider's word for why it stopped.
+        self._cut_off = False
+        self._written, self._tail = 0, ""
+
+    def add(self, event: dict[str, Any]) -> bool:
+        """Return whether the visible text changed."""
+        with _of_known_shape():
+            return self._add(event)
+
+    def finished(self, model: str) -> Reply:
+        if not self._ending:
+            raise Fault(Failure.UNREACHABLE, "the stream ended before the reply did")
+        if self._cut_off:
+            self._stop_if_stuck()
+        self.visible.finish(self._cut_off)
+        with _of_known_shape():
+            calls, kept = self._close()
+            calls = () if self._cut_off else _answerable(calls)
+        if not (self.visible.text or calls):
+            raise Fault(Failure.BAD_REPLY, f"the reply is empty (it ended with: {self._ending})")
+        replay = Replay(model, well_formed(json.dumps(kept, ensure_ascii=False))) if kept else None
+        return Reply(Message("assistant", self.visible.text, calls, replay=replay), self.usage, self._cut_off)
+
+    @abstractmethod
+    def _add(self, event: dict[str, Any]) -> bool: ...
+
+    @abstractmethod
+    def _close(self) -> tuple[Iterable[ToolCall], object]:
+        """The calls, and whatever the model wants back with this message. Raises Fault if it ended badly."""
+
+    def _watched(self, piece: str) -> str:
+        """Every piece of text, reasoning and arguments passes through here."""
+        self._tail = self._tail[-_TAIL:] + piece
+        self._written += len(piece)
+        if self._written > _LONGEST:
+            raise Fault(Failure.BAD_REPLY, "the reply does not end", costly=True)
+        if self._written > _LONGEST_REPETITIVE:
+            self._stop_if_stuck()
+        return piece
+
+    def _stop_if_stuck(self) -> None:
+        tail = self._tail[-_TAIL:]
+        if len(tail) == _TAIL and tail[_LONGEST_PERIOD:] in tail[:-1]:
+            raise Fault(Failure.BAD_REPLY, "the reply keeps repeating itself", costly=True)
+
+
+@contextmanager
+def _of_known_shape() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Fault(Failure.BAD_REPLY, f"the reply has an unknown shape: {error}") from error
+
+
+def _answerable(calls: Iterable[ToolCall]) -> tuple[ToolCall, ...]:
+    """Some servers give no id, or the same one to each call."""
+    made: dict[str, ToolCall] = {}
+    for call in calls:
+        key = well_formed(call.id)
+        key = key if key and key not in made else f"call_{token_hex(12)}"
+        made[key] = ToolCall(key, well_formed(call.name), well_formed(call.arguments) or "{}")
+    return tuple(made.values())

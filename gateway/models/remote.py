@@ -1,0 +1,94 @@
+"""One model behind any of the protocols, and what has been learnt of it."""
+
+from collections import deque
+from collections.abc import Callable, Set
+from contextlib import aclosing
+from dataclasses import replace
+from hashlib import sha256
+
+from gateway.models import chat_completions, messages, responses
+from gateway.models.endpoint import Endpoint
+from gateway.models.faults import Fault
+from gateway.models.fitting import fitted
+from gateway.models.interface import Failure, ModelError, Reply, Request, Traits, Usage
+from gateway.models.presets import preset_of
+from gateway.models.quirks import Demand, demands_in, lack_in, spurns_replays
+from gateway.models.replays import sealed, with_valid_replays
+from gateway.models.retry import Patience, retrying
+from gateway.models.transport import Transport
+from gateway.models.wire import Target
+
+_WIRES = {"openai": chat_completions.WIRE, "responses": responses.WIRE, "anthropic": messages.WIRE}
+
+
+class RemoteModel:
+    def __init__(self, name: str, endpoint: Endpoint, traits: Traits, transport: Transport, patience: Patience) -> None:
+        self.traits = traits
+        self._name, self._endpoint, self._transport, self._patience = name, endpoint, transport, patience
+        self._wire = _WIRES[endpoint.api]
+        self._demands = self._wire.demands
+        self._spurned: deque[str] = deque(maxlen=4096)  # The seals of replays that it refused all the same.
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        wasted: list[Usage] = []
+        try:
+            reply = await retrying(
+                lambda: self._attempt(request, on_text, wasted), self._name, self._endpoint, self._patience
+            )
+        except ModelError as error:
+            error.usage = sum(wasted, Usage())
+            raise
+        return replace(reply, wasted=sum(wasted, Usage()))
+
+    async def _attempt(self, request: Request, on_text: Callable[[str], None], wasted: list[Usage]) -> Reply:
+        """Meet each refusal that names its mend, and keep the lesson if it helped."""
+        demands, spurned = self._demands, set[str]()
+        while True:
+            sent = self._prepared(request, demands, spurned.union(self._spurned))
+            try:
+                reply = await self._stream(sent, demands, on_text, wasted)
+            except Fault as fault:
+                seals = {message.replay.seal for message in sent.messages if message.replay}
+                if seals and spurns_replays(fault):
+                    spurned |= seals
+                elif asked := demands_in(fault) - demands:
+                    demands |= asked
+                else:
+                    self._learn_lack(fault, sent)
+                    raise
+            else:
+                self._demands |= demands
+                self._spurned += spurned
+                return sealed(reply, sent, self._endpoint)
+
+    def _prepared(self, request: Request, demands: Set[Demand], spurned: Set[str]) -> Request:
+        history = (replace(m, replay=None) if m.replay and m.replay.seal in spurned else m for m in request.messages)
+        cache_key = (
+            request.cache_key and sha256(request.cache_key.encode()).hexdigest()[:32]
+        )  # OpenAI takes 64 at most.
+        request = replace(request, messages=tuple(history), cache_key=cache_key)
+        request = fitted(request, self.traits, self._wire.call_id, demands)
+        return with_valid_replays(request, self._name, self._endpoint, self._wire.unbound)
+
+    def _learn_lack(self, fault: Fault, sent: Request) -> None:
+        fault.failure = lack_in(fault, sent) or fault.failure
+        if fault.failure is Failure.NO_TOOLS:
+            self.traits = replace(self.traits, tools=False)
+        elif fault.failure is Failure.NO_IMAGES:
+            self.traits = replace(self.traits, images=False)
+
+    async def _stream(
+        self, request: Request, demands: frozenset[Demand], on_text: Callable[[str], None], wasted: list[Usage]
+    ) -> Reply:
+        endpoint, wire, reply = self._endpoint, self._wire, self._wire.reply()
+        target = Target(self._name.partition("/")[2], preset_of(endpoint.provider), endpoint.max_output, demands)
+        body = {**wire.body(request, target), **endpoint.extra}
+        try:
+            async with aclosing(self._transport.stream(endpoint, wire.path, body)) as events:
+                async for event in events:
+                    if reply.add(event) and (text := reply.visible.text):
+                        on_text(text)
+            return reply.finished(self._name)
+        except BaseException:  # The call's deadline arrives as a cancellation.
+            wasted.append(reply.usage)
+            raise

@@ -1,0 +1,34 @@
+"""What the three protocols differ in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gateway.models.interface import Request
+from gateway.models.partial import PartialReply
+from gateway.models.presets import Preset
+from gateway.models.quirks import Demand
+
+Json = dict[str, Any]
+
+CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+
+
+@dataclass(frozen=True)
+class Target:
+    """The model that a request is written for."""
+
+    model: str  # The provider's name for it.
+    preset: Preset
+    max_output: int | None
+    demands: frozenset[Demand]
+
+
+@dataclass(frozen=True)
+class Wire:
+    path: str
+    body: Callable[[Request, Target], Json]  # Of a fitted request. The same history always gives the same bytes.
+    reply: Callable[[], PartialReply]
+    call_id: str = r"[A-Za-z0-9_-]{1,64}"
+    demands: frozenset[Demand] = frozenset()  # Those of every model behind it.
+    unbound: Callable[[str], str | None] = lambda _: None  # The part of a replay that outlasts a change of prefix.
