@@ -11,12 +11,13 @@ from gateway.models.interface import Message, Request, ToolCall, Traits
 from gateway.models.quirks import Demand
 
 UNSEEN = "[A picture, which you cannot see.]"
+PLAIN_ID = r"[A-Za-z0-9_-]{1,64}"
 
 _MEDIA_TYPES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-def fitted(request: Request, traits: Traits, call_id: str, demands: Set[Demand]) -> Request:
+def fitted(request: Request, traits: Traits, call_id: str = PLAIN_ID, demands: Set[Demand] = frozenset()) -> Request:
     """`call_id` is the pattern of the ids that the protocol takes."""
     tools = request.tools if traits.tools else ()
     messages = _not_blank(_with_pictures_it_sees(message, traits) for message in request.messages)

@@ -74,7 +74,7 @@ class ModelSettings(Section):
     tools: bool = True
     images: bool = True
     context: PositiveInt | None = None  # In tokens.
-    # For a million tokens, in the currency of the caps.
+    # In US dollars for a million tokens.
     input_price: NonNegativeFloat | None = None
     cached_price: NonNegativeFloat | None = None
     output_price: NonNegativeFloat | None = None

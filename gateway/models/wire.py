@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from gateway.models.fitting import PLAIN_ID
 from gateway.models.interface import Request
 from gateway.models.partial import PartialReply
 from gateway.models.presets import Preset
@@ -29,6 +30,6 @@ class Wire:
     path: str
     body: Callable[[Request, Target], Json]  # Of a fitted request. The same history always gives the same bytes.
     reply: Callable[[], PartialReply]
-    call_id: str = r"[A-Za-z0-9_-]{1,64}"
+    call_id: str = PLAIN_ID
     demands: frozenset[Demand] = frozenset()  # Those of every model behind it.
     unbound: Callable[[str], str | None] = lambda _: None  # The part of a replay that outlasts a change of prefix.
