@@ -54,7 +54,7 @@ def listed_in(login: Document) -> Sequence[str]:
 
 def replace_wechat_login(bot: Document, old: Document | None, new: Document | None) -> None:
     """One login is a table, and several are an array of tables."""
-    logins = [login for login in (*wechat_logins(bot), new) if login is not None and login is not old]
+    logins = [login for login in (*wechat_logins(bot), new) if login is not None and login != old]
     bot.pop("wechat", None)
     if logins:
         bot["wechat"] = logins[0] if len(logins) == 1 else logins

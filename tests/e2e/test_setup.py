@@ -1,0 +1,73 @@
+"""From nothing to a reply on the phone, at the command line."""
+
+import io
+
+import pytest
+
+from gateway.cli import run
+from gateway.cli.setup import walk_through
+from gateway.models.presets import PRESETS
+from tests.fakes.registration import approved, registration
+from tests.gateway.people.office import Colleague
+from tests.world import ANN, APP, MODEL_KEY, until
+
+
+def keyboard(typed):
+    return io.TextIOWrapper(io.BytesIO(typed.encode()), encoding="utf-8")
+
+
+async def test_an_app_made_by_hand_is_entered_paired_checked_and_listed(world):
+    del world.bot["feishu"]
+    await world.start_inside()
+    code, printed = await world.cli(
+        "login", "feishu", "--app-id", APP, "--base-url", world.feishu.url, typed="secret\n"
+    )
+    assert (code, "homing pair" in printed) == (0, True)
+    await world.feishu.connected(APP)
+    owner = Colleague(world, "ann")
+    code, printed = await world.cli("pair", await owner.code(), "Ann", "Lee", "--owner")
+    assert (code, "全部权限" in printed) == (0, True)
+    await until(lambda: len(world.shown(owner.open_id())) == 2)
+    assert await owner.ask("ping-1") == "pong-1."
+    assert (await world.cli("pair"))[1].count("你的账号") == 2
+
+    world.feishu.apps[APP].scopes.remove("im:resource")
+    code, printed = await world.cli("doctor")
+    assert (code, printed.splitlines()[-1]) == (1, "有 1 项故障。")
+
+
+async def test_setup_connects_a_model_then_feishu_and_later_offers_to_keep_both(world, monkeypatch, capsys):
+    del world.settings["model"], world.settings["providers"]
+    world.bot["feishu"]["owners"] = []
+    await world.start_inside()
+    monkeypatch.setattr("sys.stdin", keyboard(f"{len(PRESETS) + 1}\n{world.model.url}\n{MODEL_KEY}\n1\n9\n2\n\n\n"))
+    with registration(approved(APP, ANN)):
+        await walk_through(world.gateway.home)
+    printed = capsys.readouterr().out
+    assert "没有调用工具" in printed
+    assert "https://accounts.example/page" in printed
+    await until(world.shown)
+    assert await world.ask("ping-1") == "pong-1."
+
+    before = world.read("homing.toml")
+    await walk_through(world.gateway.home)
+    assert "继续用它吗" in capsys.readouterr().out
+    assert world.read("homing.toml") == before
+
+
+@pytest.mark.parametrize("typed", ["", "y\n"])
+async def test_leaving_the_first_runs_set_up_still_starts_the_gateway(tmp_path, monkeypatch, typed):
+    served = []
+
+    async def serve(home):  # The default settings name a fixed port.
+        served.append(home)
+
+    for preset in PRESETS.values():
+        monkeypatch.delenv(preset.key_variable or "", raising=False)
+    monkeypatch.setenv("HOMING_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr("sys.stdin", keyboard(typed))
+    monkeypatch.setattr(run, "_has_terminal", lambda: True)
+    monkeypatch.setattr(run, "_serve", serve)
+    monkeypatch.setattr(run.logs, "configure", lambda _: None)
+    await run.run()
+    assert served
