@@ -10,6 +10,7 @@ from gateway.ending import Ending, NotYet
 from gateway.home import Home
 from gateway.lanes import Lanes
 from gateway.responder import Responder
+from gateway.rules.outcome import conclude
 from gateway.store import history, inbox, outbox, turns
 from gateway.store.database import StorageError, Tx
 from gateway.store.turns import Turn
@@ -97,7 +98,10 @@ class Dispatcher:
     def _finish(self, tx: Tx, turn: Turn, ending: Ending, state: inbox.State) -> None:
         """History, outbox and inbox change together, or not at all."""
         item = turn.first
-        self._post(tx, turn, ending.reply)
+        if item.rule:
+            conclude(tx, self._home, turn, ending)
+        else:
+            self._post(tx, turn, ending.reply)
         for change in ending.changes:
             change(tx)
         if not item.rule:
@@ -107,10 +111,9 @@ class Dispatcher:
     def _post(self, tx: Tx, turn: Turn, reply: str) -> None:
         """A draft that the chat already shows is closed even if there is nothing to say."""
         if reply or outbox.kept_draft(tx, turn.key):
-            kind: outbox.Kind = "report" if turn.first.rule else "reply"
             text = reply or self._home.words("chat.interrupted")
             outbox.add(
-                tx, outbox.Letter(turn.key, turn.first.chat, kind, text, self._home.now(), reply_to=turn.reply_to)
+                tx, outbox.Letter(turn.key, turn.first.chat, "reply", text, self._home.now(), reply_to=turn.reply_to)
             )
 
     def _give_up(self, tx: Tx, turn: Turn) -> None:

@@ -35,6 +35,7 @@ class Home:
         self.models = Providers()
         # Set after storing work for the gateway. It notices the work of other processes by itself.
         self.changed = asyncio.Event()
+        self._settling = asyncio.Lock()  # Or a slow reload could put older settings in the place of an edit.
         self._adopt(settings)
 
     @property
@@ -52,10 +53,12 @@ class Home:
 
     async def reload_settings(self) -> None:
         """Raises Refused, and keeps the last good settings, if the file is invalid."""
-        self._adopt(await asyncio.to_thread(self.settings_file.load))
+        async with self._settling:
+            self._adopt(await asyncio.to_thread(self.settings_file.load))
 
     async def edit_settings(self, change: Callable[[Document], object]) -> None:
-        self._adopt(await asyncio.to_thread(self.settings_file.edit, change))
+        async with self._settling:
+            self._adopt(await asyncio.to_thread(self.settings_file.edit, change))
 
     async def aclose(self) -> None:
         await self.models.close()

@@ -15,6 +15,7 @@ from gateway.delivery import Delivery
 from gateway.ending import Ending
 from gateway.errors import REFUSALS, explain
 from gateway.home import Home
+from gateway.intake import is_allow
 from gateway.rules.run import run_rule
 from gateway.store import chats, inbox, rules
 from gateway.store.database import Tx
@@ -61,7 +62,8 @@ class Responder:
             return None
         choices = settings.bots if item.person == OWNER else ()
         chat, conversation = await home.db.write(_place_of, item, account.bot, choices)
-        if not (account.still_admits(item.sender, item.person) and conversation.bot in settings.bots):
+        where = None if item.kind == "command" and is_allow(item.text) else chat.address
+        if not (account.still_admits(item.sender, item.person, where) and conversation.bot in settings.bots):
             return None
         audience = {"in_group": chat.address.is_group, "incognito": chat.incognito and not item.rule}
         return ChatCaller(

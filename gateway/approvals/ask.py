@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused
-from gateway.store import chats, outbox, requests
+from gateway.people.reach import private_chats
+from gateway.store import outbox, requests
 from gateway.store.database import Tx
 from gateway.store.requests import Request
 
@@ -67,7 +68,6 @@ def _where_to_ask(tx: Tx, caller: Caller, request: Request) -> int | None:
     """With nowhere to ask, it waits unseen until its approver lists their requests."""
     if request.chat is not None and request.approver == request.person:
         return request.chat
-    reachable = (chat for chat in chats.direct_chats(tx, request.approver) if chat.account in caller.home.accounts)
-    if direct := next(reachable, None):
-        return direct.id
+    if direct := private_chats(tx, caller.home.accounts, request.approver):
+        return direct[0].id
     return request.chat if isinstance(caller, ChatCaller) and caller.chat.address.is_group else None

@@ -7,11 +7,12 @@ from gateway.approvals.ask import Action, letter_key
 from gateway.approvals.tool_approval import ToolApproval
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import REFUSALS, Refused
+from gateway.memories.proposal import MemoryProposal
 from gateway.store import chats, history, outbox, requests
 from gateway.store.database import Tx
 from gateway.store.requests import Request
 
-_KINDS: tuple[type[Action], ...] = (ToolApproval,)
+_KINDS: tuple[type[Action], ...] = (ToolApproval, MemoryProposal)
 
 
 async def waiting_for(caller: Caller) -> list[Request]:
@@ -77,8 +78,9 @@ async def _approver(caller: Caller, request: Request) -> Caller:
     """The approver as they stand at the request's bot, provided that the asker still stands there too."""
     home, settings = caller.home, caller.settings
     if request.chat is not None:
-        account = home.accounts.get((await home.db.read(chats.get, request.chat)).account)
-        if not (account and account.still_admits(request.sender, request.person)):
+        chat = await home.db.read(chats.get, request.chat)
+        account = home.accounts.get(chat.account)
+        if not (account and account.still_admits(request.sender, request.person, chat.address)):
             raise Refused("approvals.asker_gone", number=request.id)
     access = access_for(settings, settings.bot_named(request.bot), request.approver)
     return replace(caller, access=access, key=letter_key(request, "run"))

@@ -23,7 +23,7 @@ def end_incognito(tx: Tx, chat: int) -> list[int] | None:
     """Returns the conversations that it erased, or None, changing nothing, while an answer is still on its way."""
     marks = tx.execute("SELECT id, incognito_inbox, incognito_outbox FROM chats WHERE id = ?", (chat,)).fetchone()
     values = dict(marks)
-    letters = "FROM outbox WHERE chat = :id AND id > :incognito_outbox AND kind != 'report'"
+    letters = "FROM outbox WHERE chat = :id AND id > :incognito_outbox AND rule = 0"
     if tx.execute(f"SELECT 1 {letters} AND state = 'pending'", values).fetchone():
         return None
     for change in (

@@ -113,7 +113,15 @@ def erase_from_prompts(tx: Tx, text: str) -> None:
 
 def erase_from_conversations(tx: Tx, text: str) -> None:
     pattern = re.compile(re.escape(text), re.IGNORECASE)
-    places = ("messages.text", "asides.said", "segments.summary", "inbox.text", "outbox.text", "requests.outcome")
+    places = (
+        "messages.text",
+        "asides.said",
+        "segments.summary",
+        "inbox.text",
+        "outbox.text",
+        "requests.outcome",
+        "runs.text",
+    )
     for table, column in (place.split(".") for place in places):
         rows = tx.execute(f"SELECT rowid, {column} FROM {table} WHERE {_holds(column)}", _spellings(text)).fetchall()
         erased = [(pattern.sub(ERASED, said), row) for row, said in rows]

@@ -172,6 +172,6 @@ async def test_a_resumed_turn_repeats_no_tool_and_still_tells_what_was_done(worl
     await world.idle()
     (reply,) = world.shown()
     assert "已记住（本机器人）：喜欢喝茶" in reply
-    assert "daily 08:00" in reply
+    assert "每天 08:00" in reply
     assert len(world.model.calls) == 3
     assert len(world.journal()) == len(world.sql("SELECT 1 FROM rules")) == 1

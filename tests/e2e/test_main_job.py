@@ -82,10 +82,10 @@ async def test_a_group_shares_its_memory_and_no_other_bot_sees_it(world):
 async def test_a_report_arrives_once_with_a_restart_in_between(world):
     await world.start()
     world.model.script = uses("schedule", when="daily 08:00", prompt="写今天的日报", title="日报")
-    assert "daily 08:00" in await world.ask("每天八点给我日报")
+    assert "每天 08:00" in await world.ask("每天八点给我日报")
     await world.kill()
 
-    world.sql("UPDATE rules SET next_due = next_due - 24 * 3600 * 1000")  # The night passes.
+    world.sql("UPDATE rules SET next_due = next_due - 24 * 3600 * 1000, late_limit = 24 * 3600")  # The night passes.
     world.model.script = lambda call: Answer("今日无事。" if "写今天的日报" in call.user else "好的。")
     await world.start()
     await until(lambda: any("今日无事" in text for text in world.shown()))

@@ -1,0 +1,81 @@
+"""`homing group`."""
+
+from cyclopts import App
+
+from gateway import bots
+from gateway.cli.common import Flag, confirm, home_for_command, show
+from gateway.home import Home
+from memory.scope import Scope
+
+app = App(name="group", help="Manage groups of bots that share memory.")
+
+
+@app.command
+async def add(name: str, /, *bot: str) -> None:
+    """Add a group, with these bots in it."""
+    async with home_for_command() as home:
+        await bots.add_group(home, name, bot)
+        await _show(home, name)
+
+
+@app.command(name="list")
+async def list_() -> None:
+    """List the groups."""
+    async with home_for_command() as home:
+        if not (groups := bots.groups_of(home.settings)):
+            show(home.words("bots.no_groups"))
+        for name in groups:
+            await _show(home, name)
+
+
+@app.command
+async def join(name: str, bot: str, /, *more: str) -> None:
+    """Put bots in a group."""
+    async with home_for_command() as home:
+        await bots.join_group(home, name, (bot, *more))
+        await _show(home, name)
+
+
+@app.command
+async def leave(name: str, bot: str, /, *more: str) -> None:
+    """Take bots out of a group. Its memory stays."""
+    async with home_for_command() as home:
+        await bots.leave_group(home, name, (bot, *more))
+        await _show(home, name)
+
+
+@app.command
+async def share(name: str, /, *, off: Flag = False) -> None:
+    """Open a group's memory to its bots' members and group chats.
+
+    Parameters
+    ----------
+    off
+        Close it again.
+    """
+    async with home_for_command() as home:
+        await bots.share_group(home, name, shared=not off)
+        await _show(home, name)
+
+
+@app.command
+async def remove(name: str, /, *, yes: Flag = False) -> None:
+    """Remove a group and delete its memory, which can be restored for 30 days.
+
+    Parameters
+    ----------
+    yes
+        Do not ask.
+    """
+    async with home_for_command() as home:
+        entries = await bots.count_entries(home, Scope("group", bots.group_named(home.settings, name).name))
+        if not yes:
+            await confirm(home.words("bots.confirm_remove_group", group=name, count=entries))
+        await bots.remove_group(home, "cli", name)
+        show(home.words("bots.group_removed", group=name))
+
+
+async def _show(home: Home, name: str) -> None:
+    group, entries = bots.group_named(home.settings, name), await bots.count_entries(home, Scope("group", name))
+    key = "bots.shared_group_line" if group.shared else "bots.group_line"
+    show(home.words(key, group=name, bots=", ".join(group.bots) or "-", entries=entries))
