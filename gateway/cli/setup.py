@@ -1,14 +1,19 @@
 """`homing setup`: from nothing to a reply on the phone. A model, then a scan."""
 
+import sys
 import unicodedata
 from collections.abc import Sequence
 
 from gateway.cli.common import ask, home_for_command, show
 from gateway.cli.login import scan_feishu, scan_wechat
-from gateway.errors import Refused
+from gateway.cli.run import run
+from gateway.errors import Refused, explain
 from gateway.home import Home
+from gateway.locales import Words
 from gateway.models.interface import ModelError
 from gateway.models.presets import PRESETS, Preset
+from gateway.ownership import AlreadyRunning, sole_owner
+from gateway.paths import Paths
 from gateway.setup import providers
 from gateway.setup.probes import explain_failure, probe_model
 from gateway.setup.providers import Candidate
@@ -18,11 +23,9 @@ _LONGEST_LIST = 30
 
 async def setup() -> None:
     """Connect a model, then a chat app."""
-    from gateway.cli.run import offer_to_run
-
     async with home_for_command() as home:
         await walk_through(home)
-    await offer_to_run(home.paths, home.words)
+    await _offer_to_run(home.paths, home.words)
 
 
 async def walk_through(home: Home) -> None:
@@ -31,7 +34,34 @@ async def walk_through(home: Home) -> None:
     await _connect_chat_app(home)
 
 
-async def agrees(question: str) -> bool:
+async def _offer_to_run(paths: Paths, words: Words) -> None:
+    try:
+        with sole_owner(paths):
+            pass
+    except AlreadyRunning:
+        show(words("setup.running"))
+        return
+    if _has_terminal() and await _agrees(words("setup.offer_run")):
+        await run()
+    else:
+        show(words("setup.run_later"))
+
+
+async def welcome(home: Home) -> None:
+    """What the first `homing run` does before it serves."""
+    show(home.words("start.created", file=home.paths.settings))
+    if _has_terminal() and await _agrees(home.words("setup.offer")):
+        try:
+            await walk_through(home)
+        except Refused as refusal:  # Whatever became of the set-up, they asked for a gateway.
+            show(explain(refusal, home.words))
+
+
+def _has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+async def _agrees(question: str) -> bool:
     """A bare Enter is a yes; Ctrl-C and Ctrl-D are a no."""
     try:
         return _plain(await ask(question)).lower() in ("", "y", "yes", "是", "好")
@@ -49,7 +79,7 @@ async def _keeps_model(home: Home) -> bool:
     except (ModelError, Refused) as error:
         show(explain_failure(error, words) + "\n")
         return False
-    return await agrees(words("setup.keep_model"))
+    return await _agrees(words("setup.keep_model"))
 
 
 async def _connect_model(home: Home) -> None:

@@ -66,7 +66,7 @@ async def test_leaving_the_first_runs_set_up_still_starts_the_gateway(tmp_path, 
         monkeypatch.delenv(preset.key_variable or "", raising=False)
     monkeypatch.setenv("HOMING_DATA_DIR", str(tmp_path))
     monkeypatch.setattr("sys.stdin", keyboard(typed))
-    monkeypatch.setattr(run, "_has_terminal", lambda: True)
+    monkeypatch.setattr("gateway.cli.setup._has_terminal", lambda: True)
     monkeypatch.setattr(run, "_serve", serve)
     monkeypatch.setattr(run.logs, "configure", lambda _: None)
     await run.run()

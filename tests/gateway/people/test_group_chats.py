@@ -54,6 +54,17 @@ async def test_allow_off_ends_answers_and_rules(world):
     assert world.shown(GROUP_CHAT) == before
 
 
+async def test_a_request_from_a_group_chat_falls_with_allow_off(world):
+    world.bot["memory"] = {"share": ["team"]}
+    await world.start_inside()
+    await in_group(world, "/allow")
+    await in_group(world, "/remember 周五团建", BO)
+    await in_group(world, "/allow off")
+    await world.ask("/ok 1")
+    assert world.sql("SELECT state FROM requests") == [("failed",)]
+    assert "团建" not in world.read("memory/team/MEMORY.md")
+
+
 async def test_a_teams_daily_report_has_every_stand_up_note_and_nothing_private(world):
     shared = {"groups": ["team"], "memory": {"share": ["group"]}}
     world.bot |= shared

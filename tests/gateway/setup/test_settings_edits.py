@@ -80,3 +80,11 @@ def test_a_scan_at_another_bot_takes_the_old_binding_away(tmp_path, shape):
         lambda document: save_wechat(document, "b", Binding("t2", "https://wx.example", "ann"), "owners")
     ).bots
     assert (bots["a"].wechat, bots["b"].wechat[0].owners) == ((), ("ann",))
+
+
+def test_a_bot_outlives_its_only_login(tmp_path):
+    file = SettingsFile(tmp_path / "homing.toml")
+    file.path.write_bytes(b'[bots.a]\n[console]\n[bots.b.wechat]\ntoken = "t1"\nmembers = ["bo"]\n')
+    account = accounts_of(file.load())["wechat:b:bo"]
+    bots = file.edit(lambda document: admissions.revoke(document, account, ["bo"], "members")).bots
+    assert bots["b"].wechat == ()
