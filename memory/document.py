@@ -37,7 +37,7 @@ class Document:
         self._bom = _BOM if text.startswith(_BOM) else ""
         self._lines = split_lines(text.removeprefix(_BOM))
         self._newline = (_line_end(self._lines[0]) if self._lines else "") or "\n"
-        self._entries: dict[str, Entry] = {}  # By spelling, since each edit parses the lines again.
+        self._known: dict[str, tuple[Entry, str]] = {}  # Each edit parses the lines again.
         self._parse()
 
     @property
@@ -121,13 +121,17 @@ class Document:
                 end = start + 1
                 while end < len(lines) and _CONTINUATION.match(lines[end]):
                     end += 1
-                spelling = one_line("".join(lines[start:end])[bullet.end() :])
-                if not (entry := self._entries.get(spelling)):
-                    entry = self._entries[spelling] = Entry.parse(self._scope, self._topic, spelling)
+                entry, spelling = self._read("".join(lines[start:end])[bullet.end() :])
                 if entry.text:
                     self.items.append(Item(entry, spelling, start, end))
             elif self._index_heading is None and _INDEX_HEADING.match(line):
                 self._index_heading = start
+
+    def _read(self, written: str) -> tuple[Entry, str]:
+        if written not in self._known:
+            spelling = one_line(written)
+            self._known[written] = Entry.parse(self._scope, self._topic, spelling), spelling
+        return self._known[written]
 
 
 def split_lines(text: str) -> list[str]:
@@ -143,7 +147,7 @@ def _without_blocks(lines: list[str]) -> Iterator[str]:
     """The lines, with front matter, fenced code and comments blanked. A block that never closes hides nothing."""
     hidden_until = 0
     for number, line in enumerate(lines):
-        if number >= hidden_until:
+        if number >= hidden_until and not line.startswith("- "):
             hidden_until = _block_end(lines, number)
         yield "" if number < hidden_until else line
 

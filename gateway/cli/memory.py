@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App, Parameter, validators
 
 from gateway import memories
 from gateway.caller import Caller, owner_caller
@@ -21,6 +21,7 @@ Bot = Annotated[str | None, Parameter(help="The bot's name, if not the default o
 ScopeName = Annotated[str, Parameter(help="team, bot, group, bot:NAME, group:NAME or person:ID.")]
 Topic = Annotated[str, Parameter(help="A topic's name. MEMORY is the main file.")]
 Number = Annotated[int, Parameter(help="As `list` and `search` show it.")]
+Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
 Day = Annotated[str, Parameter(help="A date, such as 2027-03-31.")]
 
 
@@ -49,7 +50,8 @@ async def search(*words: str, scope: ScopeName = "", topic: Topic = "", bot: Bot
 
 
 @app.command
-async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Day = "never", bot: Bot = None) -> None:
+async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
+Day = "never", bot: Bot = None) -> None:
     """Save an entry."""
     async with _owner(bot) as caller:
         outcome = await memories.remember(caller, " ".join(text), scope, topic, expires=expiry_in(expires))
@@ -117,7 +119,7 @@ async def _move(what: str, to: str, topic: str, bot: str | None, *, copy: bool) 
 
 
 @app.command
-async def changes(number: int | None = None, /, *, limit: int = 20) -> None:
+async def changes(number: int | None = None, /, *, limit: Limit = 20) -> None:
     """List the changes of the last 30 days, newest first, or show one of them whole."""
     async with _owner() as caller:
         recent = await memories.changes(caller)
@@ -140,13 +142,15 @@ async def restore(change: str, /) -> None:
 
 @app.command
 async def log(
-    *text: str, scope: ScopeName = "", topic: Topic = "", since: Day = "", until: Day = "", limit: int = 100
+    *text: str, scope: ScopeName = "", topic: Topic = "", since: Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
+Day = "", until: Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
+Day = "", limit: Limit = 100
 ) -> None:
     """Show the latest lines of the journal that fit, oldest first."""
     async with _owner() as caller:
         first, last = (day_in(day) if day else None for day in (since, until))
         wanted = memories.LogFilter(scope, topic or None, first, last, " ".join(text))
-        show(wording.journal(caller, await memories.log(caller, wanted, max(1, limit))))
+        show(wording.journal(caller, await memories.log(caller, wanted, limit)))
 
 
 @app.command
@@ -189,7 +193,19 @@ async def configure(
     read: Literal["snapshot", "live", "on_demand"] | None = None,
     bot: Bot = None,
 ) -> None:
-    """Show or change how a bot uses memory. No entry is moved or deleted."""
+    """Show or change how a bot uses memory. No entry is moved or deleted.
+
+    Parameters
+    ----------
+    enabled
+        Resume, or pause, all reading and writing.
+    scopes
+        Those that your own chats with it use.
+    write
+        What happens when the model wants to change memory.
+    read
+        How memory reaches the model.
+    """
     async with _owner(bot) as caller:
         switches = memories.Switches(enabled, scopes, write, read)
         show(wording.switches(caller, await memories.configure(caller, switches)))

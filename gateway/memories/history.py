@@ -6,7 +6,7 @@ from datetime import date, datetime
 from functools import partial
 
 from gateway.caller import Caller
-from gateway.memories.reach import may_review, off_loop, open_scopes, scopes_to_read, sees_all
+from gateway.memories.reach import may_review, off_loop, open_scopes, scope_key, scopes_to_read, sees_all
 from gateway.memories.write import author_of
 from memory.changes import ChangeSet
 from memory.entry import comparable
@@ -58,8 +58,8 @@ async def log(caller: Caller, wanted: LogFilter, limit: int) -> list[Line]:
 
 async def _journal_scopes(caller: Caller, name: str) -> set[str] | None:
     """None for all. The journal outlives a scope, so the owner may name one that is gone."""
-    if sees_all(caller) and (":" in name or not name):
-        return {Scope.parse(name).key} if name else None
+    if sees_all(caller) and (":" in scope_key(name) or not name):
+        return {Scope.parse(scope_key(name)).key} if name else None
     # What the owner has since removed from a shared scope was perhaps never meant for its readers.
     return {scope.key for scope in await scopes_to_read(caller, name) if may_review(caller, frozenset([scope]))}
 

@@ -64,7 +64,7 @@ async def known_scopes(caller: Caller) -> list[Scope]:
 
 async def scope_named(caller: Caller, name: str) -> Scope:
     """The one scope that `team`, `bot`, `group:home` or a bot's name stands for. No name stands for the narrowest."""
-    key = _key(name)
+    key = scope_key(name)
     if _manages(caller) and key not in ("", "bot", "group", "person"):
         known = await known_scopes(caller)
         if found := [each for each in known if each.key == key] or [each for each in known if each.name == key]:
@@ -78,7 +78,7 @@ async def scope_named(caller: Caller, name: str) -> Scope:
 
 async def scopes_to_read(caller: Caller, name: str) -> tuple[Scope, ...]:
     """No name stands for all that the bot reads here."""
-    key = _key(name)
+    key = scope_key(name)
     if sees_all(caller) and key not in ("", "group"):
         return (await scope_named(caller, name),)
     open_scopes(caller)
@@ -110,7 +110,8 @@ def _manages(caller: Caller) -> bool:
     return caller.access.is_owner and not caller.by_model and not in_group(caller)
 
 
-def _key(name: str) -> str:
+def scope_key(name: str) -> str:
+    """A scope's name as people type it, in the form of its key."""
     kind, colon, rest = name.strip().replace("：", ":").partition(":")
     lowered = _KINDS.get(kind.lower(), kind.lower())
     return (lowered if lowered in _KINDS.values() else kind) + colon + rest.strip()

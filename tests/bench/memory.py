@@ -1,0 +1,83 @@
+"""`recall` and a whole turn, with three scopes full to every limit and a journal of 100,000 lines."""
+
+import json
+import os
+import random
+import statistics
+import tempfile
+import time
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from gateway import memories
+from gateway.caller import owner_caller
+from memory.editor import MAIN_FILE_LIMIT, TOPIC_FILE_LIMIT, TOPICS_LIMIT
+from tests.world import ANN, APP, a_world
+
+FOLDERS = ("team", "bots/assistant", "groups/home")
+BRACKET = " [source: chat; added: 2027-01-01]"
+RECALLS, TURNS, WARM_UP = 21, 60, 5
+
+chance = random.Random(1)
+# Words of two characters, the nth as frequent as 1/n, as in a real language.
+WORDS = ["".join(chr(0x4E00 + chance.randrange(3000)) for _ in range(2)) for _ in range(5000)]
+WEIGHTS = [1 / rank for rank in range(1, len(WORDS) + 1)]
+QUERIES = {
+    "one_word": WORDS[300],
+    "every_entry_matches": "记录",
+    "common_words": " ".join(WORDS[:12]),
+    "long_run": "".join(WORDS[20:400:10]),
+    "nothing_matches": " ".join(word[::-1] for word in WORDS[4000:4020]),
+}
+
+
+def full_file(limit, words_each):
+    words = iter(chance.choices(WORDS, WEIGHTS, k=limit))
+    line = len(f"- 记录{BRACKET}\n") + 2 * words_each
+    return "".join(f"- 记录{''.join(next(words) for _ in range(words_each))}{BRACKET}\n" for _ in range(limit // line))
+
+
+def fill(world, words_each):
+    for folder in FOLDERS:
+        limits = {"MEMORY": MAIN_FILE_LIMIT} | {f"topics/t{n}": TOPIC_FILE_LIMIT for n in range(TOPICS_LIMIT)}
+        for name, limit in limits.items():
+            os.utime(world.write(f"memory/{folder}/{name}.md", full_file(limit, words_each)), (0, 0))
+    line = {"at": 1, "scope": "team", "file": "MEMORY", "op": "add", "text": "记录" * 10, "by": "chat"}
+    world.write("memory/journal.jsonl", f"{json.dumps(line, ensure_ascii=False)}\n" * 100_000)
+
+
+async def milliseconds(work):
+    start = time.perf_counter()
+    await work
+    return (time.perf_counter() - start) * 1000
+
+
+async def turn(world, number):
+    await world.feishu.say(APP, ANN, f"ping-{number}")
+    await world.feishu.wait_text(lambda text: f"pong-{number}." in text, APP, ANN, final=True)
+
+
+async def recalls(world):
+    caller = owner_caller(world.gateway.home, None, "cli")
+    figures = {"first": round(await milliseconds(memories.recall(caller, "记录")))}
+    for name, query in QUERIES.items():
+        times = [await milliseconds(memories.recall(caller, query)) for _ in range(RECALLS)]
+        figures[name] = round(statistics.median(times), 1)
+    return figures
+
+
+async def measure():
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as two, redirect_stdout(None):
+        async with a_world(Path(one)) as empty, a_world(Path(two)) as full:
+            for world in (empty, full):
+                world.bot["groups"] = ["home"]
+                await world.start_inside()
+            figures = {}
+            for name, words_each in (("300_characters", 149), ("12_characters", 5)):
+                fill(full, words_each)
+                figures[f"recall_ms_with_entries_of_{name}"] = await recalls(full)
+            # In turns, so that a busy machine slows both alike.
+            times = [[await milliseconds(turn(world, n)) for world in (empty, full)] for n in range(WARM_UP + TURNS)]
+    empty_ms, full_ms = map(statistics.median, zip(*times[WARM_UP:], strict=True))
+    turns = {"empty_ms": round(empty_ms, 1), "full_ms": round(full_ms, 1), "ratio": round(full_ms / empty_ms, 2)}
+    return figures | {"turn": turns}
