@@ -56,7 +56,7 @@ def replace_wechat_login(bot: Document, old: Document | None, new: Document | No
     """One login is a table, and several are an array of tables."""
     logins = [login for login in (*wechat_logins(bot), new) if login is not None and login != old]
     bot.pop("wechat", None)
-    if logins:
+    if logins or not bot:  # A bot that had no other setting would vanish from the file.
         bot["wechat"] = logins[0] if len(logins) == 1 else logins
 
 
