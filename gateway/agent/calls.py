@@ -97,7 +97,10 @@ class ModelChain:
 
         try:
             reply = await model.complete(request, show)
-            written, counted = reply.message.text + str(reply.message.calls), [reply.usage]
+            written, counted = reply.message.text + str(reply.message.calls), [reply.wasted, reply.usage]
+        except ModelError as error:
+            counted = [error.usage]
+            raise
         finally:
             spent = [each for each in counted if each.input]
             if written and not spent:

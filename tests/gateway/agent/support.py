@@ -57,4 +57,4 @@ async def ask_with(world, text, *, file=None):
 
 
 def pictures_in(call):
-    return call.prompt.count("data:image/")
+    return len(call.images)

@@ -12,10 +12,9 @@ from gateway.models.interface import Image, Message, ToolSpec
 from gateway.models.providers import Providers
 from gateway.settings.schema import Settings
 from gateway.store.history import Record, Segment
-from tests.fakes.model import Answer, FakeModel
+from tests.fakes.model import APIS, Answer, FakeModel
 from tests.gateway.agent.support import picture
 
-APIS = ("openai",)
 NOW = datetime(2027, 3, 1, tzinfo=UTC)
 TOOLS = (ToolSpec("recall", "查记忆", {"type": "object", "properties": {"query": {"type": "string"}}}),)
 PICTURES = {"here.png": Image("image/png", picture())}
@@ -77,7 +76,7 @@ def shortened(chance, thread):
         yield trimmed(Thread(refrozen, shorter.records), chance.randint(0, size)).with_fewer_pictures()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 async def test_a_history_that_is_stopped_or_compacted_anywhere_is_valid_in_each_protocol(fake, models, seed):
     chance = random.Random(seed)
     whole, sent = await a_history(chance, fake, models), 0

@@ -7,7 +7,7 @@ from gateway.agent.claims import claims_to_remember
 from gateway.agent.repeats import MOST_REPEATS
 from gateway.caller import owner_caller
 from gateway.models.interface import Message, Request
-from tests.fakes.model import Answer, echo
+from tests.fakes.model import APIS, Answer, echo
 from tests.gateway.agent.support import ask_with, pictures_in
 from tests.world import ANN_WX, BO, until, uses
 
@@ -35,6 +35,23 @@ async def test_model_lists_switches_this_chat_and_sets_the_bots_default(world):
     assert models_called(world) == ["two", "one", "other-1", "other-1"]
     assert "nowhere" in await world.ask("/model default nowhere/one")
     assert "nowhere" not in world.read("homing.toml")
+
+
+async def test_a_chat_goes_on_across_protocols_after_calls_a_restart_and_a_new_snapshot(world):
+    world.settings["providers"] |= {f"by-{api}": world.settings["providers"]["fake"] | {"api": api} for api in APIS}
+    asks = Answer(calls=[("recall", {"query": "茶"}), ("recall", {})], reasoning="想一想")
+    world.model.script = lambda call: Answer("查到了。") if call.after_tool else asks
+    await world.start_inside()
+    for api in APIS:
+        await world.ask("/remember 喜欢喝茶")
+        await world.ask(f"/model by-{api}/{api}-model")
+        assert await world.ask("查一下") == "查到了。"
+        await world.stop()
+        await world.start_inside()
+        assert await world.ask("再查") == "查到了。"
+        await world.ask("/forget 喝茶")
+        assert await world.ask("又查") == "查到了。"
+    assert [call.api for call in world.model.calls[::6]] == list(APIS)
 
 
 async def test_a_fallback_finishes_the_turn_says_so_and_the_next_turn_tries_the_first_again(world):

@@ -131,6 +131,13 @@ async def test_what_the_provider_does_not_count_is_estimated(world):
     assert world.sql("SELECT input > 3000, output > 0 FROM model_calls") == [(1, 1), (1, 1)]
 
 
+async def test_attempts_that_gave_no_usable_reply_are_counted_too(world):
+    world.model.script = lambda _: Answer("好的。" if len(world.model.calls) > 1 else "")
+    await world.start_inside()
+    assert await world.ask("你好") == "好的。"
+    assert world.sql("SELECT output FROM usage_days") == [(40,)]
+
+
 async def test_the_command_line_shows_usage_and_exactly_the_next_prompt(priced):
     world = priced
     world.bot["context"] = 4000
