@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run chat test test-real-model bench lint format
+.PHONY: run chat test test-browser test-real-model bench lint format
 
 run: .venv/.runtime
 	@$(BIN)/homing run
@@ -12,6 +12,9 @@ chat: .venv/.runtime
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-browser: .venv/.dev
+	$(BIN)/pytest -q -m browser tests/browser
 
 test-real-model: .venv/.dev
 	$(BIN)/pytest -s -m real_model tests/real_model

@@ -13,7 +13,7 @@ from gateway.settings.schema import BotSettings, Settings
 from gateway.store.chats import Chat, Conversation
 from gateway.store.history import Record
 
-Via = Literal["chat", "rule", "cli"]
+Via = Literal["chat", "rule", "cli", "console", "api", "mcp"]
 
 
 class Running(Protocol):

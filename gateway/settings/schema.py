@@ -12,8 +12,12 @@ from channels.settings import Section
 from channels.wechat.settings import WeChatSettings
 from gateway.agent.settings import AgentSettings
 from gateway.attachments.settings import AttachmentSettings
+from gateway.directory.settings import DirectorySettings
 from gateway.errors import Refused
+from gateway.generation.settings import GenerationSettings
+from gateway.hands.settings import HandsSettings
 from gateway.locales import Language
+from gateway.mcp.settings import McpChoice, McpServerSettings
 from gateway.models.settings import ModelSettings, ProviderSettings
 from gateway.rules.settings import RuleSettings
 from gateway.settings.names import ModelName, Name
@@ -53,7 +57,7 @@ class GroupSettings(Section):
     shared: bool = False  # With the members and group chats of its bots.
 
 
-class BotSettings(AgentSettings):
+class BotSettings(AgentSettings, DirectorySettings, HandsSettings, McpChoice):
     model: ModelName | None = None
     groups: tuple[Name, ...] = ()
     memory: MemorySettings = MemorySettings()
@@ -69,6 +73,8 @@ class Settings(Section):
     rules: RuleSettings = RuleSettings()
     web: WebSettings = WebSettings()
     attachments: AttachmentSettings = AttachmentSettings()
+    generation: GenerationSettings = GenerationSettings()
+    mcp: dict[Name, McpServerSettings] = Field(default_factory=dict)
     providers: dict[Name, ProviderSettings] = Field(default_factory=dict)
     models: dict[ModelName, ModelSettings] = Field(default_factory=dict)
     groups: dict[Name, GroupSettings] = Field(default_factory=dict)

@@ -1,12 +1,12 @@
 """What the model can do."""
 
 from gateway.caller import ChatCaller
-from gateway.tools import conversations, memory, rules, web
+from gateway.tools import conversations, directory, generation, memory, rules, web, workspace
 from gateway.tools.tool import Tool
 from gateway.tools.toolbox import Toolbox
 
 # In a fixed order, since the tools are the start of the cached prefix.
-_MODULES = (memory, conversations, rules, web)
+_MODULES = (memory, conversations, directory, rules, web, workspace, generation)
 _TOOLS = tuple(each for module in _MODULES for each in vars(module).values() if isinstance(each, Tool))
 
 

@@ -1,0 +1,1 @@
+"""A bot's own directory: BOT.md, its files and its skills."""

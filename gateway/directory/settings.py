@@ -1,0 +1,5 @@
+from channels.settings import Section
+
+
+class DirectorySettings(Section):
+    """The keys of `[bots.<name>]` about its directory."""

@@ -1,0 +1,5 @@
+from channels.settings import Section
+
+
+class GenerationSettings(Section):
+    """`[generation]`."""

@@ -1,0 +1,1 @@
+"""A workspace, and a shell that is confined to it."""
