@@ -5,6 +5,8 @@ import re
 import tomllib
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -92,9 +94,11 @@ class SettingsFile:
 
 def table(document: Document, *keys: str) -> Document:
     """The table at these keys of a document that is being edited, made if it is missing."""
-    for key in keys:
-        if key not in document:
-            document[key] = {}
-        if not isinstance(document := document[key], MutableMapping):
+    found = document
+    for depth, key in enumerate(keys, 1):
+        if key not in found:
+            found[key] = {}
+        # From the top: where a table's parts are scattered, tomlkit hands back a detached copy of a new child.
+        if not isinstance(found := reduce(getitem, keys[:depth], document), MutableMapping):
             raise Refused("settings.not_a_table", key=key)
-    return document
+    return found

@@ -102,7 +102,7 @@ def places_with(tx: Tx, text: str) -> list[Place]:
 def erase_from_prompts(tx: Tx, text: str) -> None:
     """From the gateway's own copies of memory. What people and bots said is left as it is."""
     for change in (
-        f"UPDATE segments SET system = '', setup = '', facts = '[]' WHERE {_holds('system')}",
+        f"UPDATE segments SET system = '', setup = 'erased', facts = '[]' WHERE {_holds('system')}",
         f"UPDATE messages SET note = '', facts = '[]' WHERE {_holds('note')} OR {_holds('facts')}",
         f"UPDATE messages SET text = '{ERASED}' WHERE role = 'tool' AND facts IS NOT NULL AND {_holds('text')}",
         f"UPDATE messages SET receipt = '' WHERE {_holds('receipt')}",
