@@ -50,8 +50,7 @@ async def search(*words: str, scope: ScopeName = "", topic: Topic = "", bot: Bot
 
 
 @app.command
-async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
-Day = "never", bot: Bot = None) -> None:
+async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Day = "never", bot: Bot = None) -> None:
     """Save an entry."""
     async with _owner(bot) as caller:
         outcome = await memories.remember(caller, " ".join(text), scope, topic, expires=expiry_in(expires))
@@ -142,9 +141,7 @@ async def restore(change: str, /) -> None:
 
 @app.command
 async def log(
-    *text: str, scope: ScopeName = "", topic: Topic = "", since: Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
-Day = "", until: Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
-Day = "", limit: Limit = 100
+    *text: str, scope: ScopeName = "", topic: Topic = "", since: Day = "", until: Day = "", limit: Limit = 100
 ) -> None:
     """Show the latest lines of the journal that fit, oldest first."""
     async with _owner() as caller:
