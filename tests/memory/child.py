@@ -3,7 +3,7 @@
 import itertools
 import os
 
-from memory.edits import Add, Remove, Replace
+from memory.edits import Add, Move, Replace
 from tests.memory.home import ANN, BOT, TEAM, Home
 
 DIED = 9
@@ -11,7 +11,7 @@ DIED = 9
 
 def change(home):
     """A move, a replacement and a new topic: four files and the journal."""
-    edits = [Remove(home.find("搬走")), Add(TEAM, "搬走"), Replace(home.find("三楼"), "八楼"), Add(BOT, "瓷砖", "装修")]
+    edits = [Move(home.find("搬走"), TEAM, ""), Replace(home.find("三楼"), "八楼"), Add(BOT, "瓷砖", "装修")]
     return home.store.apply("cut", edits, ANN)
 
 

@@ -1,9 +1,10 @@
 from datetime import timedelta
+from uuid import uuid4
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.edits import Add, Remove, Replace
+from memory.edits import Add, Clear, Move, Remove, Replace
 from tests.memory.home import ANN, BO, BOT, BRACKET, TEAM, Home, refused
 from tests.memory.test_hand_edits import LEFT
 
@@ -73,27 +74,32 @@ def test_records_are_kept_30_days(home):
 
 
 PLACES = st.tuples(st.sampled_from([TEAM, BOT]), st.sampled_from(["", "装修", "trip"]))
-MOVES = st.tuples(
-    st.sampled_from(["add", "remove", "replace", "disable", "move"]),
-    PLACES,
-    st.sampled_from("甲乙丙丁"),
-    st.integers(0, 9),
-)
+KINDS = ["add", "remove", "replace", "disable", "move", "copy"]
 STARTS = st.dictionaries(PLACES, st.sampled_from(["", "# 装修\n", *LEFT.values()]), max_size=3)
+
+
+def moves_of(kinds):
+    return st.tuples(st.sampled_from(kinds), PLACES, st.sampled_from("甲乙丙丁"), st.integers(0, 9))
 
 
 def make(home, move):
     kind, (scope, topic), text, number = move
     entries = home.view().entries
     entries = [entry for entry in entries if not entry.text.startswith("后加")]
-    if kind == "add" or not entries:
+    if kind == "restore" and (changes := home.store.changes(bool)):
+        change = changes[number % len(changes)]
+        only = change.differences[0].number if change.differences and topic else None
+        return home.store.restore(uuid4().hex, ANN, bool, change.number, only)
+    if kind in ("add", "restore") or not entries:
         return home.apply(Add(scope, text, topic))
     entry = entries[number % len(entries)]
     edits = {
         "remove": [Remove(entry)],
         "replace": [Replace(entry, text)],
         "disable": [Replace(entry, entry.text, disabled=not entry.disabled)],
-        "move": [Remove(entry), Add(scope, entry.text, topic)],
+        "move": [Move(entry, scope, topic)],
+        "copy": [Move(entry, scope, copy=True)],
+        "clear": [Clear(scope)],
     }
     return home.apply(*edits[kind])
 
@@ -106,7 +112,7 @@ def start(folder, files):
 
 
 @settings(max_examples=50)
-@given(files=STARTS, moves=st.lists(MOVES, min_size=1, max_size=8))
+@given(files=STARTS, moves=st.lists(moves_of([*KINDS, "clear", "restore"]), min_size=1, max_size=8))
 def test_any_changes_undone_in_reverse_restore_the_bytes(tmp_path_factory, files, moves):
     home, states = start(tmp_path_factory.mktemp("undo"), files), []
     for move in moves:
@@ -120,7 +126,7 @@ def test_any_changes_undone_in_reverse_restore_the_bytes(tmp_path_factory, files
 
 
 @settings(max_examples=50)
-@given(files=STARTS, moves=st.lists(st.tuples(MOVES, PLACES), min_size=1, max_size=6))
+@given(files=STARTS, moves=st.lists(st.tuples(moves_of(KINDS), PLACES), min_size=1, max_size=6))
 def test_with_hand_edits_between_them_what_is_left_is_the_start_and_the_hand_edits(tmp_path_factory, files, moves):
     home, changes = start(tmp_path_factory.mktemp("undo"), files), 0
     expected = set(home.view().entries)

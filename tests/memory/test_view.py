@@ -105,3 +105,13 @@ def test_search_is_bounded_but_lists_a_whole_topic(home):
     assert len(view.search(topic="b")) == 150
     assert len(view.search()) == 160
     assert view.search("同事") == view.search("合同", "c") == []
+
+
+def test_the_best_entry_is_found_behind_any_number_of_partial_matches(home):
+    for topic, word in zip("abc", ("合同", "供应商", "周四"), strict=True):
+        home.write("".join(f"- {word}{number}\n" for number in range(500)), topic)
+    home.write("- 周四和供应商核对合同\n- 发票和合同\n- 发票\n", "z")
+    view = home.view()
+    assert view.search("周四 合同")[0].text == view.search("供应商合同")[0].text == "周四和供应商核对合同"
+    assert [entry.text for entry in view.search("合同 发票")[:3]] == ["发票和合同", "发票", "合同0"]
+    assert view.search("春夏秋冬东南西北金木水火日月星辰发票")[0].text == "发票和合同"

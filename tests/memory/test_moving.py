@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import pytest
+
+from gateway import memories
+from gateway.caller import owner_caller
+from gateway.errors import Refused
+from memory.edits import Add, Clear, Move, Remove
+from memory.scope import Scope
+from tests.memory.chat import files
+from tests.memory.home import ANN, BOT, GROUP, TEAM, refused, wording
+from tests.memory.test_secrets import KEY
+
+
+def test_a_move_that_does_not_fit_or_holds_a_secret_leaves_the_entry(home):
+    home.write(f"- 甲\n- 钥匙 {KEY}\n")
+    home.write("字" * 3999, scope=TEAM)
+    before = home.files()
+    with refused("full"):
+        home.apply(Move(home.find("甲"), TEAM))
+    with refused("secret_moved") as caught:
+        home.apply(Move(home.find("钥匙"), GROUP))
+    assert KEY not in wording(caught.value)
+    assert home.apply(Move(home.find("甲"), BOT)).differences == ()
+    assert home.files() == before
+
+
+def test_a_live_entry_is_not_lost_to_a_disabled_twin(home):
+    home.write("- 甲\n")
+    home.write("- 甲 [status: disabled]\n", scope=TEAM)
+    home.apply(Move(home.view().entries[1], TEAM))
+    assert home.view().snapshot() == "## team\n- 甲"
+
+
+def test_a_restore_into_a_file_that_has_filled_up_is_refused(home):
+    home.write("- 甲\n")
+    removal = home.apply(Remove(home.find("甲")))
+    home.write("字" * 3999)
+    with refused("full"):
+        home.store.restore("back", ANN, bool, removal.number)
+
+
+def test_one_entry_of_a_deleted_scope_comes_back_alone(home):
+    home.apply(Add(GROUP, "甲"), Add(GROUP, "乙", "装修"), Add(GROUP, "丙", "装修"))
+    deletion = home.apply(Clear(GROUP))
+    wanted = next(each for each in deletion.differences if each.before.text == "丙")
+    home.store.restore("back", ANN, bool, deletion.number, wanted.number)
+    assert home.view().entries == (wanted.before,)
+
+
+async def test_a_scope_that_is_gone_from_the_settings_is_moved_deleted_and_restored(world):
+    world.write("memory/bots/旧/MEMORY.md", "\ufeff前言\r\n\r\n* 甲")
+    world.write("memory/bots/旧/topics/Plan v1.2.md", "只有一段话\n- 乙\n")
+    await world.start_inside()
+    before, caller, old = files(world), owner_caller(world.gateway.home, None, "cli"), Scope("bot", "旧")
+    with pytest.raises(Refused):
+        await memories.delete_scope(replace(caller, by_model=True), old)
+    moved = await memories.move_all(caller, old, BOT)
+    deleted = await memories.delete_scope(caller, old)
+    assert not (world.data / "memory/bots/旧").exists()
+    assert "乙" in world.read("memory/bots/assistant/topics/Plan v1.2.md")
+    for change in (deleted, moved):
+        await memories.restore(replace(caller, key=f"back {change.number}"), change.number)
+    assert files(world) == before
