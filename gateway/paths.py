@@ -52,6 +52,9 @@ class Paths:
     def bot(self, name: str) -> Path:
         return self.root / "bots" / name
 
+    def workspace(self, bot: str) -> Path:
+        return self.root / "workspaces" / bot
+
 
 def write_private(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, readable by its owner alone."""
