@@ -1,7 +1,7 @@
 """Who is asking, and from where. Commands and tools act through one of these."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -12,6 +12,7 @@ from gateway.locales import Words
 from gateway.settings.schema import BotSettings, Settings
 from gateway.store.chats import Chat, Conversation
 from gateway.store.history import Record
+from gateway.store.inbox import Item
 
 Via = Literal["chat", "rule", "cli", "console", "api", "mcp"]
 
@@ -36,6 +37,7 @@ class Caller:
     key: str  # The same on each attempt at one action, so that it takes effect once.
     via: Via
     by_model: bool = False  # The model chose this action; the person did not type it.
+    on_progress: Callable[[str], None] = lambda _: None  # Long work tells how far it has come, in one line or a few.
 
     @property
     def words(self) -> Words:
@@ -57,6 +59,7 @@ class ChatCaller(Caller):
     chat: Chat
     conversation: Conversation
     sender: str
+    items: tuple[Item, ...] = ()  # What is being answered.
     history: tuple[Record, ...] = ()  # For a tool: what the model was shown when it made the call.
     approved: bool = False  # For a tool: the right person has said yes to this very call.
 

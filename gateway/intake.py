@@ -6,8 +6,8 @@ from dataclasses import replace
 import structlog
 
 from channels.errors import NotStored
-from channels.protocol import Incoming, Sender
-from gateway import commands
+from channels.protocol import LONGEST_MESSAGE, Incoming, Sender
+from gateway import commands, summoning
 from gateway.access import OWNER
 from gateway.accounts import Account
 from gateway.commands.people import allow
@@ -18,7 +18,6 @@ from gateway.settings import admissions
 from gateway.store import channel_state, chats, inbox, outbox, people
 from gateway.store.database import StorageError, Tx
 
-LONGEST_MESSAGE = 20_000
 MOST_WAITING = 100
 CAPTION_SECONDS = 2
 
@@ -80,6 +79,13 @@ class Intake:
         item = inbox.Item(account.id, message.id, lane, chat.id, sender.id, person, kind, text, message.sent_at)
         item = replace(item, attachments=message.attachments, quote=message.quote)
 
+        summoned = [] if typed else summoning.read(text, self._home.settings)
+        items = [
+            replace(item, bot=each.bot, text=each.task, kind="command" if commands.parse(each.task) else "message")
+            for each in summoned
+            if summoning.admits(tx, self._home.accounts.values(), each.bot, person)
+        ]
+
         words, now = self._home.words, self._home.now()
         occasion = message.id
         if message.unsupported or not (text.strip() or message.attachments or message.quote):
@@ -89,8 +95,15 @@ class Intake:
         elif inbox.count_waiting(tx, lane) >= MOST_WAITING:
             refusal = words("chat.too_many", limit=MOST_WAITING)
             occasion = f"flood at {now:%F %R}"  # One notice a minute, or the notices would be a flood too.
+        elif len(summoned) > summoning.MOST_SUMMONED:
+            refusal = words("chat.too_many_summoned", limit=summoning.MOST_SUMMONED)
+        elif summoned and not items:
+            refusal = words("chat.not_admitted_by", bot=summoned[0].bot)
         else:
-            inbox.add(tx, item)
+            first, *rest = items or [item]
+            if inbox.add(tx, first):
+                for number, each in enumerate(rest, 1):
+                    inbox.add(tx, each.follower(number))
             return lane
         if inbox.add(tx, item, "refused"):
             key = outbox.key_for(account.id, message.chat, occasion)

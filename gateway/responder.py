@@ -1,12 +1,14 @@
 """Works out who a turn is for, and hands it to a command, the model or a rule."""
 
 import asyncio
-from collections.abc import Container
+from collections.abc import Mapping
+from dataclasses import replace
 
 import structlog
 
-from gateway import commands
-from gateway.access import OWNER, access_for
+from gateway import commands, summoning
+from gateway.access import access_for
+from gateway.accounts import Account
 from gateway.agent.turn import AgentTurn, cut_short
 from gateway.approvals.tool_calls import carry_out
 from gateway.attachments.compose import compose
@@ -17,6 +19,7 @@ from gateway.errors import REFUSALS, explain
 from gateway.home import Home
 from gateway.intake import is_allow
 from gateway.rules.run import run_rule
+from gateway.settings.schema import Settings
 from gateway.store import chats, inbox, rules
 from gateway.store.database import Tx
 from gateway.store.turns import Turn
@@ -39,20 +42,28 @@ class Responder:
             log.warning("no longer admitted", account=turn.first.account, sender=turn.first.sender)
             return Ending("")
         try:
-            if turn.first.kind == "command":
-                return Ending(await commands.run(caller, turn.text))
-            if turn.first.kind == "rule":
-                return await run_rule(caller, turn, self._rule_places)
-            async with self._delivery.drafting(caller.chat, turn.key, turn.reply_to) as draft, self._chat_places:
-                agent = AgentTurn(caller, turn, draft.update)
-                prompt = carry_out(caller, int(turn.text)) if turn.first.kind == "approval" else compose(caller, turn)
-                return await agent.run(await prompt)
+            ending = await self._answer(caller, turn)
         except REFUSALS as refusal:
-            return Ending(explain(refusal, caller.words))
+            ending = Ending(explain(refusal, caller.words))
+        return summoning.passed_on(caller, turn, ending) if turn.first.bot else ending
 
     async def cut_short(self, turn: Turn, notice: str = "") -> Ending:
         caller = await self._caller(turn)
         return await cut_short(caller, turn, notice) if caller else Ending("")
+
+    async def _answer(self, caller: ChatCaller, turn: Turn) -> Ending:
+        if turn.first.kind == "rule":
+            return await run_rule(caller, turn, self._rule_places)
+        heading = summoning.heading(caller)
+        if turn.first.kind == "command" and not commands.is_slow(turn.text):
+            return Ending(await commands.run(caller, turn.text))
+        async with self._delivery.drafting(caller.chat, turn.key, turn.reply_to) as draft, self._chat_places:
+            caller = replace(caller, on_progress=lambda text: draft.update(heading + text))
+            if turn.first.kind == "command":
+                return Ending(await commands.run(caller, turn.text))
+            agent = AgentTurn(caller, turn, caller.on_progress)
+            prompt = carry_out(caller, int(turn.text)) if turn.first.kind == "approval" else compose(caller, turn)
+            return await agent.run(await prompt)
 
     async def _caller(self, turn: Turn) -> ChatCaller | None:
         """Rights are those of now, not those of when the message came or the rule was made."""
@@ -60,11 +71,9 @@ class Responder:
         settings, account = home.settings, home.accounts.get(item.account)
         if not account:
             return None
-        choices = settings.bots if item.person == OWNER else ()
-        chat, conversation = await home.db.write(_place_of, item, account.bot, choices)
-        where = None if item.kind == "command" and is_allow(item.text) else chat.address
-        if not (account.still_admits(item.sender, item.person, where) and conversation.bot in settings.bots):
+        if not (place := await home.db.write(_place_of, item, account, home.accounts, settings)):
             return None
+        chat, conversation = place
         audience = {"in_group": chat.address.is_group, "incognito": chat.incognito and not item.rule}
         return ChatCaller(
             home=home,
@@ -76,13 +85,29 @@ class Responder:
             chat=chat,
             conversation=conversation,
             sender=item.sender,
+            items=turn.items,
         )
 
 
-def _place_of(tx: Tx, item: inbox.Item, own_bot: str, choices: Container[str]) -> tuple[chats.Chat, chats.Conversation]:
+def _place_of(
+    tx: Tx, item: inbox.Item, account: Account, accounts: Mapping[str, Account], settings: Settings
+) -> tuple[chats.Chat, chats.Conversation] | None:
+    """None if the person may no longer be answered there, or by that bot."""
+
+    def may_answer(bot: str) -> bool:
+        return bot == account.bot or (
+            bot in settings.bots and summoning.admits(tx, accounts.values(), bot, item.person)
+        )
+
     chat = chats.get(tx, item.chat)
-    if rule := rules.get(tx, item.rule) if item.rule else None:
-        return chat, chats.conversation(tx, chat.id, rule.bot, rule.id)
-    if chat.bot != own_bot and chat.bot not in choices:  # The bot that /bot chose is gone, or its chooser is.
-        chat = chats.choose_bot(tx, chat.id, own_bot)
-    return chat, chats.current_conversation(tx, chat)
+    where = None if item.kind == "command" and is_allow(item.text) else chat.address
+    if not account.still_admits(item.sender, item.person, where):
+        return None
+    if not may_answer(chat.bot):  # The bot that /bot chose is gone, or its chooser is.
+        chat = chats.choose_bot(tx, chat.id, account.bot)
+    rule = rules.get(tx, item.rule) if item.rule else None
+    if not may_answer(bot := rule.bot if rule else item.bot or chat.bot):
+        return None
+    if rule:
+        return chat, chats.conversation(tx, chat.id, bot, rule.id)
+    return chat, chats.current_conversation(tx, replace(chat, bot=bot))

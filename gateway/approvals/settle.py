@@ -43,7 +43,7 @@ async def refuse(caller: Caller, number: int) -> str:
         request = _claim(tx, caller, number, "refused")
         _tell_asker(tx, caller, request, reply)
         if request.chat is not None and request.state == "waiting":
-            conversation = chats.current_conversation(tx, chats.get(tx, request.chat))
+            conversation = chats.current_conversation(tx, replace(chats.get(tx, request.chat), bot=request.bot))
             history.add_aside(tx, conversation.id, caller.home.now(), f"Request {number} was refused.")
 
     await caller.home.db.write(settle)

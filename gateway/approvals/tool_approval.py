@@ -25,9 +25,8 @@ class ToolApproval(Action):
 
         def enqueue(tx: Tx, chat: int) -> None:
             place = (chats.get(tx, chat).account, f"request:{request.id}", inbox.chat_lane(chat), chat)
-            inbox.add(
-                tx, inbox.Item(*place, request.sender, request.person, "approval", str(request.id), approver.home.now())
-            )
+            asker, now = (request.sender, request.person), approver.home.now()
+            inbox.add(tx, inbox.Item(*place, *asker, "approval", str(request.id), now, bot=request.bot))
 
         assert request.chat is not None  # Tools run only in chats.
         await approver.home.db.write(enqueue, request.chat)

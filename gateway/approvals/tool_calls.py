@@ -17,8 +17,8 @@ _REPORT = "[Request {number} was approved. Go on from what `{tool}` returned:]\n
 async def carry_out(caller: ChatCaller, number: int) -> Prompt:
     db = caller.home.db
     request = await db.read(requests.get, number)
-    if not request or request.bot != caller.access.bot:
-        raise Refused("approvals.other_bot", number=number)
+    if not request:  # A purge has erased it.
+        raise Refused("approvals.not_found", number=number)
     action = ToolApproval.model_validate_json(request.action)
     if request.outcome:  # The turn is being resumed.
         return Prompt(_REPORT.format(number=number, tool=action.tool, outcome=request.outcome), outside=True)

@@ -38,13 +38,24 @@ class Typed:
 def parse(text: str) -> Typed | None:
     """None if the text is an ordinary message."""
     if not (match := _TYPED.match(text)):
-        return None
+        return _phrased(text.strip().rstrip("。.!！"))
     name, rest = unicodedata.normalize("NFKC", match[1]).lower(), match[2].strip()
     if name in _BY_NAME:
         return Typed(_BY_NAME[name], rest)
     if close := get_close_matches(name, _BY_NAME, n=1, cutoff=0.75):
         return Typed(_mistyped, close[0])
     return None if rest else Typed(_mistyped, "help")
+
+
+def is_slow(text: str) -> bool:
+    return (typed := parse(text)) is not None and typed.command.slow
+
+
+def _phrased(text: str) -> Typed | None:
+    for each in COMMANDS:
+        if each.phrase and (match := re.fullmatch(each.phrase, text, re.IGNORECASE)):
+            return Typed(each, match.groupdict().get("rest") or "")
+    return None
 
 
 @command("mistyped")

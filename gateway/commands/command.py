@@ -16,9 +16,17 @@ class Command:
     owner_only: bool = False
     urgent: bool = False  # It does not wait behind the chat's running turn.
     takes_text: bool = True  # If not, text after it is refused: it may be a sentence that only starts like the command.
+    slow: bool = False  # The chat is shown that it is at work, and what it tells `caller.on_progress`.
+    phrase: str = ""  # A pattern for a whole message that means it without the slash. The group `rest` is its text.
 
 
 def command(
-    name: str, *aliases: str, owner_only: bool = False, urgent: bool = False, takes_text: bool = True
+    name: str,
+    *aliases: str,
+    owner_only: bool = False,
+    urgent: bool = False,
+    takes_text: bool = True,
+    slow: bool = False,
+    phrase: str = "",
 ) -> Callable[[Handler], Command]:
-    return lambda run: Command(name, aliases, run, owner_only, urgent, takes_text)
+    return lambda run: Command(name, aliases, run, owner_only, urgent, takes_text, slow, phrase)

@@ -109,7 +109,7 @@ def waiting_asides(tx: Tx, conversation: int) -> list[Record]:
     records = []
     for row in tx.execute(select, {"id": conversation, "most": _MOST_ASIDES}):
         at = from_ms(row["at"])
-        records.append(Record(0, at, Message("user", f"[{row['occasion']}]")))
+        records.append(Record(0, at, Message("user", f"[{row['occasion']}]"), outside=bool(row["outside"])))
         if row["said"]:
             records.append(Record(0, at, Message("assistant", row["said"]), outside=bool(row["outside"])))
     return records

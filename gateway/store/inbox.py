@@ -1,6 +1,6 @@
 """Everything that awaits an answer: people's messages and due rules, in lanes that are each served in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -12,6 +12,7 @@ from gateway.store.database import Row, Tx, from_ms, to_ms
 Kind = Literal["message", "command", "rule", "approval"]
 State = Literal["waiting", "done", "refused", "set_aside"]
 
+_FOLLOWER = " +"
 _EXTRAS = TypeAdapter(tuple[tuple[Attachment, ...], Quote | None])
 
 
@@ -29,6 +30,15 @@ class Item:
     rule: int = 0
     attachments: tuple[Attachment, ...] = ()
     quote: Quote | None = None
+    bot: str = ""  # The bot that is to answer, where it is not simply the chat's.
+
+    @property
+    def message_id(self) -> str:
+        return self.key.partition(_FOLLOWER)[0]
+
+    def follower(self, number: int) -> "Item":
+        """One message makes several items if it summons several bots."""
+        return replace(self, key=f"{self.key}{_FOLLOWER}{number}")
 
 
 def chat_lane(chat: int) -> str:
@@ -47,10 +57,15 @@ def rule_lane(rule: int) -> str:
 def add(tx: Tx, item: Item, state: State = "waiting") -> bool:
     """Returns False, and changes nothing, if the item has been seen before."""
     extras = _EXTRAS.dump_json((item.attachments, item.quote)).decode() if item.attachments or item.quote else None
-    values = vars(item) | {"extras": extras, "at": to_ms(item.at), "alone": item.kind != "message", "state": state}
+    values = vars(item) | {
+        "extras": extras,
+        "at": to_ms(item.at),
+        "alone": bool(item.kind != "message" or item.bot),
+        "state": state,
+    }
     insert = """
-        INSERT INTO inbox (account, key, lane, chat, sender, person, kind, text, at, rule, extras, alone, state)
-        VALUES (:account, :key, :lane, :chat, :sender, :person, :kind, :text, :at, :rule, :extras, :alone, :state)
+        INSERT INTO inbox (account, key, lane, chat, sender, person, kind, text, at, rule, extras, bot, alone, state)
+        VALUES (:account, :key, :lane, :chat, :sender, :person, :kind, :text, :at, :rule, :extras, :bot, :alone, :state)
         ON CONFLICT (account, key) DO NOTHING
     """
     return tx.execute(insert, values).rowcount == 1
@@ -65,6 +80,18 @@ def count_waiting(tx: Tx, lane: str) -> int:
     return int(tx.execute("SELECT count(*) FROM inbox WHERE lane = ? AND state = 'waiting'", (lane,)).fetchone()[0])
 
 
+_FOLLOWERS = f"lane = ? AND state = 'waiting' AND turn IS NULL AND instr(key, ? || '{_FOLLOWER}') = 1"
+
+
+def summoned_after(tx: Tx, item: Item) -> list[str]:
+    """The bots that have yet to answer the same message."""
+    return [row["bot"] for row in tx.execute(f"SELECT bot FROM inbox WHERE {_FOLLOWERS}", (item.lane, item.message_id))]
+
+
+def drop_followers(tx: Tx, item: Item) -> None:
+    tx.execute(f"UPDATE inbox SET state = 'refused' WHERE {_FOLLOWERS}", (item.lane, item.message_id))
+
+
 def waiting_lanes(tx: Tx) -> list[tuple[str, str]]:
     """The (account, lane) pairs that have work."""
     rows = tx.execute("SELECT account, lane FROM inbox WHERE state = 'waiting' GROUP BY lane")
@@ -74,4 +101,4 @@ def waiting_lanes(tx: Tx) -> list[tuple[str, str]]:
 def item_of(row: Row) -> Item:
     head = (row["account"], row["key"], row["lane"], row["chat"], row["sender"], row["person"])
     attachments, quote = _EXTRAS.validate_json(row["extras"]) if row["extras"] else ((), None)
-    return Item(*head, row["kind"], row["text"], from_ms(row["at"]), row["rule"], attachments, quote)
+    return Item(*head, row["kind"], row["text"], from_ms(row["at"]), row["rule"], attachments, quote, row["bot"])

@@ -26,7 +26,7 @@ class Turn:
     @property
     def reply_to(self) -> str:
         """The platform's id of the message that the answer answers, if a person sent one."""
-        return self.items[-1].key if self.first.kind in ("message", "command") else ""
+        return self.items[-1].message_id if self.first.kind in ("message", "command") else ""
 
     @property
     def text(self) -> str:
@@ -69,7 +69,10 @@ def break_up(tx: Tx, turn: Turn) -> None:
 
 
 def stop(tx: Tx, lane: str) -> bool:
-    """Returns whether the lane has a turn to stop."""
+    """Returns whether the lane has a turn to stop. The other bots that its message summoned are called off too."""
+    select = "SELECT * FROM inbox WHERE lane = ? AND state = 'waiting' AND turn IS NOT NULL LIMIT 1"
+    if row := tx.execute(select, (lane,)).fetchone():
+        inbox.drop_followers(tx, inbox.item_of(row))
     return tx.execute("UPDATE turns SET stopped = 1 WHERE lane = ?", (lane,)).rowcount == 1
 
 
