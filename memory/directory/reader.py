@@ -1,0 +1,162 @@
+"""Listing, reading and searching a bot's directory. Paths are relative to it, with `/`. All of it blocks."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PurePath
+
+from memory.directory.confine import confined
+from memory.document import split_lines
+from memory.errors import MemoryRefused
+from memory.files import read_text
+from memory.patch import digest
+
+BOT_FILE = "BOT.md"
+BOM = "\ufeff"
+LARGEST_FILE = 1_000_000  # In bytes.
+MOST_SEARCHED = 5_000
+
+_HIDDEN = frozenset(["secrets", ".git", ".locks", ".reviews"])
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    """With links followed."""
+    text: str
+    """Without a BOM, and with `\\n` for each line end."""
+    version: str | None
+    """What an edit gives as `was`."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    number: int
+    line: str
+
+
+@dataclass(frozen=True)
+class Found:
+    hits: list[Hit]
+    unread: list[str]
+    """Markdown files that could not be searched."""
+    complete: bool
+    """False if there were more than MOST_SEARCHED files."""
+
+
+@dataclass(frozen=True)
+class Directory:
+    root: Path
+
+    def locate(self, name: str) -> Path:
+        """Where it really is, or would be. What is hidden gets the same refusal as what is outside."""
+        path = confined(self.root, name)
+        if (
+            path is None
+            or _is_hidden_within(self.root.resolve(), path)
+            or _is_hidden_within(self.root, self.root / name)
+        ):
+            raise MemoryRefused("outside_directory", path=name[:200])
+        return path
+
+    def name_of(self, path: Path) -> str:
+        """For a path that `locate` gave."""
+        return path.relative_to(self.root.resolve()).as_posix()
+
+    def allows(self, name: str) -> bool:
+        try:
+            self.locate(name)
+        except MemoryRefused:
+            return False
+        return True
+
+    def has(self, name: str) -> bool:
+        return self.allows(name) and os.path.exists(self.locate(name))  # noqa: PTH110  Unlike Path's, it never raises.
+
+    def holds_more_than_bot_file(self) -> bool:
+        """Dot files, such as `.DS_Store` and `.gitignore`, do not count."""
+        return any(name != BOT_FILE and name[0] != "." for name in self.files())
+
+    def files(self, folder: str = "") -> Iterator[str]:
+        """Each folder's files by name, then its folders'. A link to a folder is not entered."""
+        for parent, folders, names in os.walk(self.locate(folder)):
+            folders[:] = sorted(name for name in folders if not is_hidden(name))
+            for name in sorted(names):
+                path = Path(parent, name)
+                is_shown = self.allows(self.name_of(path)) if path.is_symlink() else not is_hidden(name)
+                if is_shown and path.is_file():
+                    yield self.name_of(path)
+
+    def find(self, name: str) -> File | None:
+        path = self.locate(name)
+        stored = read_stored(path, name)
+        return None if stored is None else File(self.name_of(path), plain(stored), digest(stored))
+
+    def read(self, name: str) -> File:
+        if file := self.find(name):
+            return file
+        raise MemoryRefused("no_such_file", path=name[:200])
+
+    def search(self, query: str, folder: str = "") -> Found:
+        """The lines that have any of the words, in any letter case. Those with more of them come first."""
+        words, names = set(folded(query).split()), self.files(folder)
+        scored, unread = [], []
+        for name in islice(names, MOST_SEARCHED):
+            try:
+                lines = self.read(name).text.split("\n")
+            except MemoryRefused:
+                unread += [name] if name.lower().endswith(".md") else []
+                continue
+            for number, line in enumerate(lines, 1):
+                form = folded(line)
+                if score := sum(word in form for word in words):
+                    scored.append((score, Hit(name, number, line.strip())))
+        hits = [hit for _, hit in sorted(scored, key=lambda each: -each[0])]
+        return Found(hits, unread, complete=next(names, None) is None)
+
+
+def read_stored(path: Path, name: str) -> str | None:
+    """As it is on disk. Refusals give `name`, since those who may read a directory need not learn where it is."""
+    try:
+        if not path.exists():
+            return None
+        if not path.is_file():
+            raise MemoryRefused("not_a_file", path=name)
+        if path.stat().st_size > LARGEST_FILE:
+            raise MemoryRefused("file_too_large", path=name, limit=LARGEST_FILE)
+    except OSError as error:
+        raise MemoryRefused("file_unreadable", path=name[:200], cause=error.strerror) from error
+    try:
+        text = read_text(path)
+    except MemoryRefused as refusal:
+        cause = refusal.details.get("cause")
+        raise MemoryRefused("file_unreadable" if cause else "not_text", path=name, cause=cause) from refusal
+    if text and "\0" in text:
+        raise MemoryRefused("not_text", path=name)
+    return text
+
+
+def plain(stored: str) -> str:
+    return "".join(map(with_newline, split_lines(stored.removeprefix(BOM))))
+
+
+def with_newline(line: str, newline: str = "\n") -> str:
+    bare = line.rstrip("\r\n")
+    return line if bare == line else bare + newline
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def is_hidden(name: str) -> bool:
+    # macOS and Windows ignore letter case, and Windows also trailing dots and what follows a colon.
+    form = folded(name).partition(":")[0].rstrip(". ")
+    return form in _HIDDEN or form.startswith(".env")
+
+
+def _is_hidden_within(root: PurePath, path: PurePath) -> bool:
+    return path.is_relative_to(root) and any(map(is_hidden, path.relative_to(root).parts))
