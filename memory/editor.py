@@ -64,7 +64,9 @@ class Editor:
     def _add(self, edit: Add) -> None:
         text = self._checked(edit.text)
         file = self._draft.file(edit.scope, self._topic(edit.scope, edit.topic))
-        entry = Entry(file.scope, file.topic, text, self._source, self._today, edit.expires)
+        self._refuse_secret(edit.source)
+        source, added = edit.source or self._source, edit.added or self._today
+        entry = Entry(file.scope, file.topic, text, source, added, edit.expires)
         twins = file.twins(text)
         if not twins:
             file.add(entry.spell())

@@ -19,6 +19,9 @@ class Add:
     text: str
     topic: str = ""
     expires: date | None = None
+    source: str = ""
+    added: date | None = None
+    """An imported entry's own. By default, the author's way and today."""
     op: Literal["add"] = field(default="add", kw_only=True, repr=False)
 
 

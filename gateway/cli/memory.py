@@ -16,6 +16,7 @@ from gateway.memories.typed import change_in, day_in, expiry_in
 from gateway.settings.schema import SharedScope
 
 app = App(name="memory", help="Read and change memory.", default_parameter=Parameter(negative=(), show_default=False))
+app.command("gateway.cli.importing:import_memory", name="import", help="Take in memory from another assistant's file.")
 
 Bot = Annotated[str | None, Parameter(help="The bot's name, if not the default one.")]
 ScopeName = Annotated[str, Parameter(help="team, bot, group, bot:NAME, group:NAME or person:ID.")]

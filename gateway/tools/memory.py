@@ -25,27 +25,33 @@ def _has_memory(caller: ChatCaller) -> bool:
 async def remember(
     caller: ChatCaller,
     text: Annotated[str, Field(description="One fact, in the user's language, at most 300 characters")],
-    scope: ScopeName = "",
-    topic: Annotated[str, Field(description="`todo` for to-dos; else only for details to keep out of prompts")] = "",
+    # Small models fill in every argument, and invent values unless they are shown the default.
+    scope: Annotated[str, Field(description="bot (default), group, group:<name>, team")] = "",
+    topic: Annotated[str, Field(description='"MEMORY" (default), or todo for to-dos')] = "",
     replaces: Annotated[str, Field(description="Words of an entry that this one updates")] = "",
 ) -> Result:
     """Save to long-term memory."""
-    return await _result(caller, memories.remember(caller, text, scope, topic, replaces))
+    return await _result(caller, memories.remember(caller, text, _meant(caller, scope), topic, replaces))
 
 
 @tool(offered=_has_memory, repeatable=True, shows_memory=True)
 async def forget(caller: ChatCaller, match: str, scope: ScopeName = "", topic: str = "") -> Result:
     """Delete the one memory entry that contains `match`."""
-    return await _result(caller, memories.forget(caller, match, scope, topic))
+    return await _result(caller, memories.forget(caller, match, _meant(caller, scope), topic))
 
 
 @tool(offered=_has_memory, repeatable=True, shows_memory=True)
 async def recall(caller: ChatCaller, query: str = "", topic: str = "", scope: ScopeName = "") -> Result:
     """Search long-term memory, or read a topic."""
-    found = await memories.recall(caller, query, scope, topic)
+    found = await memories.recall(caller, query, _meant(caller, scope), topic)
     lines = [f"- [{' · '.join(filter(None, (each.scope.key, each.topic)))}] {each.text}" for each in found.entries]
     problems = [f"Tell the user: {explain(problem, caller.words)}" for problem in found.problems]
     return Result("\n".join([*(lines or ["Nothing found."]), *problems]), facts=tuple(e.fact for e in found.entries))
+
+
+def _meant(caller: ChatCaller, scope: str) -> str:
+    """The model is told that `bot` is the default, so where that is not open, as for most members, it names none."""
+    return "" if scope == "bot" and all(each.kind != "bot" for each in caller.access.reads) else scope
 
 
 async def _result(caller: ChatCaller, writing: Awaitable[memories.Outcome]) -> Result:

@@ -147,3 +147,8 @@ def test_any_text_stays_one_entrys_text(tmp_path_factory, text):
     changes = home.apply(Add(BOT, text), Add(BOT, "之后"))
     written = tuple(Entry(BOT, "", line, "chat", date(2026, 12, 25)) for line in (one_line(text), "之后"))
     assert home.view().entries == changes.added == written
+
+
+def test_an_entry_may_bring_its_own_source_and_date(home):
+    home.apply(Add(BOT, "甲", source="import", added=date(2020, 1, 2)))
+    assert "- 甲 [source: import; added: 2020-01-02]\n" in home.read()

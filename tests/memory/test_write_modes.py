@@ -180,3 +180,12 @@ async def test_a_group_chat_writes_to_the_narrowest_shared_scope_and_only_the_ow
     assert "周六" not in world.read(TEAM)
     await world.ask("/ok 1")
     assert "周六加班" in world.read(TEAM)
+
+
+async def test_the_defaults_that_a_model_spells_out_mean_a_members_own_main_file(world):
+    await world.start_inside()
+    await model_calls(world, "remember", BO, text="不吃香菜", scope="bot", topic="Memory")
+    assert list(files(world)) == [f"people/{BO}/MEMORY.md"]
+    await model_calls(world, "recall", BO, scope="bot", topic="MEMORY")
+    assert "不吃香菜" in tool_result(world)
+    assert "已删除" in await model_calls(world, "forget", BO, match="香菜", scope="bot", topic="memory")
