@@ -1,5 +1,6 @@
 """The `[providers.*]` and `[models.*]` tables of homing.toml."""
 
+import re
 from typing import Annotated, Literal
 from urllib.parse import quote, unquote
 
@@ -13,7 +14,6 @@ from pydantic import (
     NonNegativeFloat,
     PositiveInt,
     SecretStr,
-    StringConstraints,
 )
 from pydantic_core import PydanticCustomError
 
@@ -52,7 +52,10 @@ def _extra_field(name: str) -> str:
     return name
 
 
-_HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
+def _header_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        raise PydanticCustomError("header_name", "use only letters, digits, - and _ in a header's name")
+    return name
 
 
 class ProviderSettings(Section):
@@ -63,7 +66,7 @@ class ProviderSettings(Section):
     api_key: Credential | None = None
     timeout: float | None = Field(default=None, gt=0, le=1800)  # Seconds of silence. A turn has half an hour.
     proxy: Annotated[Proxy, BeforeValidator(_proxy)] | None = None
-    headers: dict[_HeaderName, Credential] = Field(default_factory=dict)
+    headers: dict[Annotated[str, AfterValidator(_header_name)], Credential] = Field(default_factory=dict)
     max_output: PositiveInt | None = None  # In tokens.
     extra: dict[Annotated[str, AfterValidator(_extra_field)], JsonValue] = Field(default_factory=dict)
 

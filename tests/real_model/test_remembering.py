@@ -4,26 +4,33 @@ import re
 import pytest
 
 from tests.fakes.model import APIS
-from tests.world import ANN, APP
+
+PATIENCE = 1200  # A small CPU reads only a few tokens a second.
 
 
 @pytest.mark.real_model
-@pytest.mark.timeout(1200, func_only=True)
+@pytest.mark.timeout(2 * PATIENCE, func_only=True)
 @pytest.mark.parametrize("api", APIS)
 async def test_a_feishu_message_becomes_a_memory_and_the_next_turn_is_cached(llama_url, world, api):
     async def ask(text):
-        before = len(world.shown())
-        await world.feishu.say(APP, ANN, text)
-        await world.feishu.until(lambda: len(world.shown()) > before, 600)
-        print(f"\n> {text}\n{world.shown()[-1]}")
-        return re.findall(r"model answered.* cached=(\d+) input=(\d+)", await asyncio.to_thread(world.log))
+        """Returns the cached and the input tokens of every call so far."""
+        await world.say(text)
+        while world.sql("SELECT 1 FROM inbox WHERE state = 'waiting'"):  # noqa: ASYNC110
+            await asyncio.sleep(1)
+        await world.idle()
+        print(f"\n[{api}] > {text}\n{world.shown()[-1]}")
+        return re.findall(r"model answered.* cached=(\d+) input=(\d+)", world.log())
 
-    world.settings |= {"model": "llamacpp/smollm2", "providers": {"llamacpp": {"api": api, "base_url": llama_url}}}
+    provider = {"api": api, "base_url": llama_url, "timeout": PATIENCE}
+    world.settings |= {"model": "llamacpp/smollm2", "providers": {"llamacpp": provider}}
     await world.start()
     first = await ask("请记住：我对花生过敏。")
-    print(memory := world.read("memory/bots/assistant/MEMORY.md"))
+    files = (world.data / "memory").rglob("*.md")  # The model may choose a topic.
+    print(memory := "".join(file.read_text(encoding="utf-8") for file in files))
     assert re.search(r"^- .*花生.* \[source: chat; added: [\d-]+\]$", memory, re.MULTILINE)
+    assert len(first) >= 2  # It went on after the tool's result.
 
     cached, sent = map(int, (await ask("Thank you."))[len(first)])
     print(f"Second turn: {cached} of {sent} prompt tokens were cached.")
     assert cached >= int(first[0][1])
+    assert "model call failed" not in world.log()
