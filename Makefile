@@ -33,7 +33,7 @@ format: .venv/.dev
 	$(BIN)/ruff format .
 
 .venv/.runtime: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --inexact --compile-bytecode --no-dev --python $(PYTHON)
+	$(UV) sync --frozen --inexact --compile-bytecode --all-extras --no-dev --python $(PYTHON)
 	@touch $@
 
 .venv/.dev: pyproject.toml uv.lock | $(UV)

@@ -69,6 +69,7 @@ class Gateway:
                 if account.platform == "terminal" or not self._terminal_only
             }
             await self.links.follow(served)
+            await home.mcp.keep_only(home.settings.mcp)
             for account in list(self._connected):
                 await home.db.write(outbox.release_account, account)
                 self._connected.discard(account)

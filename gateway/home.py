@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from gateway import logs
 from gateway.accounts import Account, accounts_of
 from gateway.locales import Words
+from gateway.mcp.servers import Servers
 from gateway.models.providers import Providers
 from gateway.paths import Paths
 from gateway.settings.file import Document, SettingsFile
@@ -32,7 +33,7 @@ class Home:
     def __init__(self, paths: Paths, file: SettingsFile, settings: Settings, db: Database, clock: Clock) -> None:
         self.paths, self.settings_file, self.db, self._clock = paths, file, db, clock
         self.memory = MemoryStore(paths.memory, self.now, lambda: (*self.secrets, REDACTED))
-        self.models = Providers()
+        self.models, self.mcp = Providers(), Servers(db)
         # Set after storing work for the gateway. It notices the work of other processes by itself.
         self.changed = asyncio.Event()
         self._settling = asyncio.Lock()  # Or a slow reload could put older settings in the place of an edit.
@@ -61,6 +62,7 @@ class Home:
             self._adopt(await asyncio.to_thread(self.settings_file.edit, change))
 
     async def aclose(self) -> None:
+        await self.mcp.keep_only({})
         await self.models.close()
 
     def _adopt(self, settings: Settings) -> None:

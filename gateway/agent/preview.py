@@ -53,7 +53,7 @@ class Preview:
 async def preview(caller: ChatCaller, text: str = "") -> Preview:
     """The request that a message with this text would make."""
     home, model, traits = caller.home, model_of(caller), await traits_of(caller)
-    offered = tools.offered_to(caller).specs if traits.tools else None
+    offered = (await tools.offered_to(caller)).specs if traits.tools else None
     setup, memory = await asyncio.to_thread(read_setup, caller, model, offered)
     thread = Thread(Segment(), ()) if caller.via == "rule" else await home.db.read(_waiting, caller.conversation.id)
     thread = thread.with_fewer_pictures().refreshed(setup, memory, _TURN)
@@ -71,7 +71,7 @@ async def preview(caller: ChatCaller, text: str = "") -> Preview:
 async def fullness(caller: ChatCaller) -> tuple[int, int]:
     """The conversation's size as it is stored, and the size at which it is compacted."""
     thread = await caller.home.db.read(_waiting, caller.conversation.id)
-    size = thread.prefix_size(tools.offered_to(caller).specs) + thread.history_size()
+    size = thread.prefix_size((await tools.offered_to(caller)).specs) + thread.history_size()
     return size, await compaction.limit_for(caller, model_of(caller), size)
 
 

@@ -18,6 +18,7 @@ from gateway.store import history, usage
 from gateway.store.database import Tx
 from gateway.store.history import Record
 from gateway.store.turns import Turn
+from gateway.tools.toolbox import Toolbox
 
 MOST_STEPS = 12
 
@@ -29,10 +30,12 @@ class AgentTurn:
     def __init__(self, caller: ChatCaller, turn: Turn, on_text: OnText, *, most_steps: int = MOST_STEPS) -> None:
         self._caller, self._turn, self._on_text, self._most_steps = caller, turn, on_text, most_steps
         self._models = ModelChain(caller, turn.id)
-        self._toolbox = tools.offered_to(caller)
-        self._context = Context(caller, turn.id, self._toolbox.specs, self._models)
+        self._toolbox: Toolbox
+        self._context: Context
 
     async def run(self, prompt: Prompt) -> Ending:
+        self._toolbox = await tools.offered_to(self._caller)
+        self._context = Context(self._caller, self._turn.id, self._toolbox.specs, self._models)
         await self._context.open(prompt)
         await self._run_calls(resumed=True)
         while len(self._steps) < self._most_steps:

@@ -25,7 +25,8 @@ async def carry_out(caller: ChatCaller, number: int) -> Prompt:
     await db.write(requests.set_outcome, number, "")  # From here on, the call may have started.
     approved = replace(caller, key=letter_key(request, "call"), by_model=True, approved=True)
     call = ToolCall("", action.tool, action.arguments)
-    result = await tools.offered_to(caller).run(approved, call, maybe_started=request.outcome is not None)
+    toolbox = await tools.offered_to(caller)
+    result = await toolbox.run(approved, call, maybe_started=request.outcome is not None)
     await db.write(requests.set_outcome, number, result.text or "Done.")
     text = _REPORT.format(number=number, tool=action.tool, outcome=result.text)
     return Prompt(text, result.images, result.outside, result.receipt)

@@ -81,3 +81,4 @@ class ModelSettings(Section):
     input_price: NonNegativeFloat | None = None
     cached_price: NonNegativeFloat | None = None
     output_price: NonNegativeFloat | None = None
+    call_price: NonNegativeFloat | None = None  # In US dollars, for a model that charges by the picture or video.

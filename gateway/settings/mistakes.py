@@ -34,6 +34,7 @@ _MENDS = {
     "zoneinfo_str": "needs_zone",
     "literal_error": "needs_choice",
     "credential": "needs_credential",
+    "command_or_url": "command_or_url",
     "name": "needs_name",
     "model_name": "needs_model_name",
 }
@@ -85,6 +86,9 @@ def check_references(file: Path, settings: Settings) -> None:
     for location, model in models.items():
         if model and (name := model.partition("/")[0]) not in settings.providers.keys() | PRESETS.keys():
             raise mistake(file, location, "unknown_provider", provider=mask(name))
+    for name, bot in settings.bots.items():
+        if missing := [server for server in bot.mcp if server not in settings.mcp]:
+            raise mistake(file, ("bots", name, "mcp"), "unknown_server", server=missing[0])
     _check_names(file, settings)
     _check_logins(file, settings)
 

@@ -1,7 +1,7 @@
 """What the model can do."""
 
 from gateway.caller import ChatCaller
-from gateway.tools import conversations, directory, generation, memory, rules, web, workspace
+from gateway.tools import conversations, directory, generation, mcp, memory, rules, web, workspace
 from gateway.tools.tool import Tool
 from gateway.tools.toolbox import Toolbox
 
@@ -10,5 +10,5 @@ _MODULES = (memory, conversations, directory, rules, web, workspace, generation)
 _TOOLS = tuple(each for module in _MODULES for each in vars(module).values() if isinstance(each, Tool))
 
 
-def offered_to(caller: ChatCaller) -> Toolbox:
-    return Toolbox([tool for tool in _TOOLS if tool.offered(caller)])
+async def offered_to(caller: ChatCaller) -> Toolbox:
+    return Toolbox([*(tool for tool in _TOOLS if tool.offered(caller)), *await mcp.offered_to(caller)])

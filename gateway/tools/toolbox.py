@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gateway.approvals.ask import ask
 from gateway.approvals.tool_approval import ToolApproval
-from gateway.caller import ChatCaller
+from gateway.caller import Caller
 from gateway.errors import REFUSALS, explain
 from gateway.models.interface import ToolCall
 from gateway.tools.tool import NeedsApproval, Result, Tool, waiting_as
@@ -22,7 +22,7 @@ class Toolbox:
         self._tools = {each.spec.name: each for each in tools}
         self.specs = tuple(each.spec for each in tools)
 
-    async def run(self, caller: ChatCaller, call: ToolCall, *, maybe_started: bool) -> Result:
+    async def run(self, caller: Caller, call: ToolCall, *, maybe_started: bool) -> Result:
         """A mistake in the call is a result too, in words that the model can act on."""
         if not (chosen := self._tools.get(call.name)):
             return Result(f"Error: no such tool here. The tools are: {', '.join(self._tools) or 'none'}.")

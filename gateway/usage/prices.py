@@ -20,6 +20,8 @@ _CALLS_AT_ONCE = 500  # Other work gets the database between batches.
 async def tariff_of(settings: Settings, model: str) -> Tariff | None:
     """The owner's prices, or else the library's."""
     given = settings.models.get(model, ModelSettings())
+    if (price := given.call_price) is not None:
+        return lambda _usage, _at: price
     if given.input_price is not None and given.output_price is not None:
         cached = given.input_price if given.cached_price is None else given.cached_price
         return partial(_flat, given.input_price, cached, given.output_price)

@@ -1,0 +1,20 @@
+from importlib.util import find_spec
+
+from gateway.cli.common import home_for_command
+from gateway.errors import Refused
+
+
+async def mcp(*, bot: str | None = None) -> None:
+    """Serve a bot's memory to a desktop agent, over standard input and output.
+
+    Parameters
+    ----------
+    bot
+        The bot's name, if not the default one.
+    """
+    if not find_spec("mcp"):
+        raise Refused("mcp.not_installed")
+    from gateway.mcp.serve import serve
+
+    async with home_for_command() as home:
+        await serve(home, home.settings.bot_named(bot))

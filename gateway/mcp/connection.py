@@ -1,0 +1,130 @@
+"""One connection to a server. This module imports the SDK, so it is itself imported only when needed."""
+
+import asyncio
+import base64
+import json
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+
+import httpx2
+import structlog
+from mcp import Client, MCPError, StdioServerParameters, types
+from mcp.client.streamable_http import streamable_http_client
+
+from gateway.mcp.listing import RemoteTool, Returned, ServerFailed
+from gateway.mcp.settings import McpServerSettings
+
+_MOST_TOOLS = 200
+_STARTS_WITHIN = 30
+_ENDS_WITHIN = 5
+
+log = structlog.get_logger()
+
+
+class Connection:
+    """The SDK must be entered and left in one task, so each connection has a task of its own."""
+
+    def __init__(self, name: str, settings: McpServerSettings) -> None:
+        self._name, self._settings = name, settings
+        self._opened: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
+        self._closing = asyncio.Event()
+        self._cause = ""
+        self._task = asyncio.create_task(self._hold())
+
+    @property
+    def is_alive(self) -> bool:
+        return not (self._task.done() or self._closing.is_set())
+
+    async def tools(self) -> list[RemoteTool]:
+        client, cursor = await self._client(), None
+        found: list[types.Tool] = []
+        try:
+            async with asyncio.timeout(_STARTS_WITHIN):
+                while len(found) < _MOST_TOOLS:
+                    page = await client.list_tools(cursor=cursor)
+                    found += page.tools
+                    if not (cursor := page.next_cursor):
+                        break
+        except Exception as error:
+            raise await self._failed(error) from error
+        return sorted(map(_remote_tool, found[:_MOST_TOOLS]), key=lambda tool: tool.name)
+
+    async def call(self, tool: str, arguments: Mapping[str, object]) -> Returned:
+        client = await self._client()
+        try:
+            async with asyncio.timeout(self._settings.seconds):
+                return _returned(await client.call_tool(tool, dict(arguments)))
+        except Exception as error:
+            if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED:
+                return Returned(f"Error: {error.message}")  # The server is well, and refused this call.
+            raise await self._failed(error) from error
+
+    async def close(self) -> None:
+        self._closing.set()
+        if not self._opened.done():
+            self._task.cancel()
+        await asyncio.wait([self._task], timeout=_ENDS_WITHIN)
+        self._task.cancel()
+
+    async def _client(self) -> Client:
+        await asyncio.wait([self._opened, self._task], timeout=_STARTS_WITHIN, return_when=asyncio.FIRST_COMPLETED)
+        if not self._opened.done():
+            await self.close()
+            raise ServerFailed(self._cause or "it did not start in time")
+        return self._opened.result()
+
+    async def _failed(self, error: Exception) -> ServerFailed:
+        await self.close()
+        return ServerFailed("no answer in time" if isinstance(error, TimeoutError) else _cause_of(error))
+
+    async def _hold(self) -> None:
+        try:
+            async with AsyncExitStack() as stack:
+                self._opened.set_result(await stack.enter_async_context(await self._new_client(stack)))
+                await self._closing.wait()
+        except Exception as error:
+            self._cause = _cause_of(error)
+            log.warning("mcp server failed", server=self._name, cause=self._cause)
+
+    async def _new_client(self, stack: AsyncExitStack) -> Client:
+        settings = self._settings
+        if not settings.url:
+            # The SDK adds only PATH, HOME and the like, so none of our keys reaches the server.
+            env = {name: value.get_secret_value() for name, value in settings.env.items()}
+            program, *arguments = settings.command
+            return Client(StdioServerParameters(command=program, args=arguments, env=env), validate_tool_results=False)
+        headers = {name: value.get_secret_value() for name, value in settings.headers.items()}
+        timeout = httpx2.Timeout(_STARTS_WITHIN, read=None)  # Each call has its own limit.
+        http = await stack.enter_async_context(
+            await asyncio.to_thread(httpx2.AsyncClient, headers=headers, timeout=timeout)
+        )
+        transport = streamable_http_client(settings.url.get_secret_value(), http_client=http)
+        return Client(transport, validate_tool_results=False)
+
+
+def _cause_of(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return f"{type(error).__name__}: {error}"[:200]
+
+
+def _remote_tool(tool: types.Tool) -> RemoteTool:
+    read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+    return RemoteTool(tool.name, tool.description or "", tool.input_schema, read_only)
+
+
+def _returned(result: types.CallToolResult) -> Returned:
+    texts, pictures = ["Error:"] if result.is_error else [], []
+    for block in result.content:
+        match block:
+            case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+                texts.append(text)
+            case types.ImageContent(data=data):
+                pictures.append(base64.b64decode(data))
+            case types.ResourceLink(uri=uri):
+                texts.append(str(uri))
+            case _:
+                texts.append(f"({block.type} content, which cannot be shown)")
+    if not result.content and result.structured_content is not None:
+        texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return Returned("\n".join(texts), tuple(pictures))

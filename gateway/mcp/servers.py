@@ -1,0 +1,92 @@
+"""The servers in the settings. Each is started when it is first needed, and again after it fails."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+import structlog
+from pydantic import TypeAdapter
+
+from gateway.mcp.listing import RemoteTool, Returned, ServerFailed
+from gateway.mcp.settings import McpServerSettings
+from gateway.store import mcp_listings
+from gateway.store.database import Database
+
+if TYPE_CHECKING:
+    from gateway.mcp.connection import Connection
+
+_LIST_AGAIN_AFTER = 300  # Seconds, so that a server which never starts does not delay every message.
+_LISTING = TypeAdapter(list[RemoteTool])
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Server:
+    name: str
+    settings: McpServerSettings
+    db: Database
+    _tools: list[RemoteTool] | None = None
+    _connection: "Connection | None" = None
+    _not_before: float = 0
+    _connecting: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def tools(self) -> list[RemoteTool]:
+        """As it last listed them, even while it is down, so that the prompt's prefix holds."""
+        if self._tools is None and (stored := await self.db.read(mcp_listings.get, self.name, self._identity)):
+            self._tools = _LISTING.validate_json(stored)
+        if self._tools is None and time.monotonic() >= self._not_before:
+            try:
+                await self.connect()
+            except ServerFailed as failure:
+                self._not_before = time.monotonic() + _LIST_AGAIN_AFTER
+                log.warning("mcp server lists no tools", server=self.name, cause=str(failure))
+        return self._tools or []
+
+    async def call(self, tool: str, arguments: Mapping[str, object]) -> Returned:
+        return await (await self.connect()).call(tool, arguments)
+
+    async def connect(self) -> "Connection":
+        async with self._connecting:
+            if not (self._connection and self._connection.is_alive):
+                self._connection = (await asyncio.to_thread(_connection_class))(self.name, self.settings)
+                self._tools = await self._connection.tools()
+                await self.db.write(
+                    mcp_listings.put, self.name, self._identity, _LISTING.dump_json(self._tools).decode()
+                )
+            return self._connection
+
+    async def close(self) -> None:
+        if self._connection:
+            await self._connection.close()
+
+    @property
+    def _identity(self) -> str:
+        url = self.settings.url.get_secret_value() if self.settings.url else ""
+        return sha256(repr((self.settings.command, url)).encode()).hexdigest()
+
+
+class Servers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._servers: dict[str, Server] = {}
+
+    async def get(self, name: str, settings: Mapping[str, McpServerSettings]) -> Server:
+        await self.keep_only(settings)
+        return self._servers.setdefault(name, Server(name, settings[name], self._db))
+
+    async def keep_only(self, settings: Mapping[str, McpServerSettings]) -> None:
+        """Stop each server that these settings no longer describe."""
+        outdated = [name for name, server in self._servers.items() if settings.get(name) != server.settings]
+        await asyncio.gather(*[self._servers.pop(name).close() for name in outdated])
+
+
+def _connection_class() -> "type[Connection]":
+    try:
+        from gateway.mcp.connection import Connection
+    except ModuleNotFoundError:
+        raise ServerFailed("MCP needs Homing's `mcp` extra; see docs/mcp.md") from None
+    return Connection

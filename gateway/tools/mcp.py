@@ -1,0 +1,83 @@
+"""The tools of a bot's MCP servers, as tools of ours."""
+
+import asyncio
+import json
+import re
+from functools import partial
+from hashlib import sha256
+
+from pydantic import BaseModel, ConfigDict
+
+from gateway.access import OWNER
+from gateway.attachments.convert import scale_picture
+from gateway.attachments.kept import keep
+from gateway.caller import ChatCaller
+from gateway.errors import Refused, explain
+from gateway.hands.grants import preset_for
+from gateway.mcp.listing import RemoteTool, ServerFailed
+from gateway.mcp.servers import Server
+from gateway.memories.wording import code
+from gateway.models.interface import ToolSpec
+from gateway.tools.tool import NeedsApproval, Result, Tool
+
+_LONGEST_NAME = 64
+_LONGEST_DESCRIPTION = 1024
+_MOST_PICTURES = 4
+
+
+class _AnyArguments(BaseModel):
+    """The server checks them against its own schema."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+async def offered_to(caller: ChatCaller) -> list[Tool]:
+    tools = []
+    for name in dict.fromkeys(caller.bot.mcp):
+        if preset := preset_for(caller, f"mcp:{name}"):
+            server = await caller.home.mcp.get(name, caller.settings.mcp)
+            tools += [
+                _tool(server, remote)
+                for remote in await server.tools()
+                if server.settings.policy(remote.name) != "hide" and (remote.read_only or preset != "readonly")
+            ]
+    return tools
+
+
+def _tool(server: Server, remote: RemoteTool) -> Tool:
+    schema = {"properties": {}, **remote.schema, "type": "object"}
+    spec = ToolSpec(_name(f"{server.name}__{remote.name}"), remote.description[:_LONGEST_DESCRIPTION], schema)
+    call = partial(_call, server, remote.name)
+    return Tool(spec, call, _AnyArguments, offered=lambda _: True, repeatable=False, shows_memory=False)
+
+
+def _name(full: str) -> str:
+    """Providers take only short ASCII names. A digest keeps those that had to change apart."""
+    plain = re.sub(r"[^\w-]", "_", full, flags=re.ASCII)
+    if plain == full and len(plain) <= _LONGEST_NAME:
+        return plain
+    return f"{plain[: _LONGEST_NAME - 7]}_{sha256(full.encode()).hexdigest()[:6]}"
+
+
+async def _call(server: Server, tool: str, caller: ChatCaller, /, **arguments: object) -> Result:
+    if server.settings.policy(tool) == "ask" and not caller.approved:
+        shown = {"tool": code(tool), "arguments": code(json.dumps(arguments, ensure_ascii=False))}
+        raise NeedsApproval(caller.words("mcp.request", bot=caller.access.bot, server=server.name, **shown), OWNER)
+    try:
+        returned = await server.call(tool, arguments)
+    except ServerFailed as failure:
+        raise Refused("mcp.failed", server=server.name, cause=failure) from failure
+    lines, images = [returned.text], []
+    for picture in returned.pictures[:_MOST_PICTURES]:
+        try:
+            images.append(await _kept(caller, picture))
+        except Refused as refusal:
+            lines.append(explain(refusal, caller.words))
+    return Result("\n".join(lines).strip() or "Done.", images=tuple(images), outside=True)
+
+
+async def _kept(caller: ChatCaller, picture: bytes) -> str:
+    paths = caller.home.paths
+    path = paths.attachments(caller.conversation.id) / f"{sha256(picture).hexdigest()[:32]}.image"
+    await asyncio.to_thread(keep, path, await scale_picture(picture))
+    return path.relative_to(paths.root).as_posix()
