@@ -14,6 +14,7 @@ from gateway.rules.outcome import conclude
 from gateway.store import history, inbox, outbox, turns
 from gateway.store.database import StorageError, Tx
 from gateway.store.turns import Turn
+from memory.secrets import mask
 
 MOST_FAILURES = 3
 MOST_DEATHS = 10  # Counted apart, since a death is seldom the fault of the turn that it interrupts.
@@ -124,5 +125,5 @@ class Dispatcher:
             turns.break_up(tx, turn)
             return
         log.error("message set aside", lane=turn.first.lane, failures=turn.failures, deaths=turn.deaths)
-        notice = self._home.words("chat.set_aside", start=turn.text[:20])
+        notice = self._home.words("chat.set_aside", start=mask(turn.text)[:20])
         self._finish(tx, turn, Ending(notice), "set_aside")

@@ -22,6 +22,7 @@ app.command("gateway.cli.importing:app", name="import", help="Bring bots over fr
 app.command("gateway.cli.mcp:mcp", name="mcp", help="Serve a bot's memory to a desktop agent.")
 app.command("gateway.cli.usage:usage", name="usage", help="Show tokens and cost.")
 app.command("gateway.cli.prompt:prompt", name="prompt", help="Print what a bot would send to its model next.")
+app.command("gateway.cli.token:token", name="token", help="Print or replace the console's token and login link.")
 app.command("gateway.cli.doctor:doctor", name="doctor", help="Check the installation, and say how to mend it.")
 
 

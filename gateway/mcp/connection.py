@@ -5,6 +5,7 @@ import base64
 import json
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from typing import Any
 
 import httpx2
 import structlog
@@ -67,7 +68,8 @@ class Connection:
         self._task.cancel()
 
     async def _client(self) -> Client:
-        await asyncio.wait([self._opened, self._task], timeout=_STARTS_WITHIN, return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [self._opened, self._task]
+        await asyncio.wait(either, timeout=_STARTS_WITHIN, return_when=asyncio.FIRST_COMPLETED)
         if not self._opened.done():
             await self.close()
             raise ServerFailed(self._cause or "it did not start in time")

@@ -22,7 +22,7 @@ def in_group(caller: Caller) -> bool:
 
 def sees_all(caller: Caller) -> bool:
     """The owner outside any chat, who could as well open the files."""
-    return caller.access.is_owner and not isinstance(caller, ChatCaller)
+    return caller.access.is_owner and not caller.by_model and not isinstance(caller, ChatCaller)
 
 
 def open_scopes(caller: Caller) -> tuple[Scope, ...]:

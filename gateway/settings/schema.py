@@ -43,6 +43,7 @@ def machine_zone() -> ZoneInfo:
 class ConsoleSettings(Section):
     host: str = "127.0.0.1"
     port: int = Field(default=3600, ge=0, le=65535)
+    names: tuple[str, ...] = ()  # Host names that it answers to, besides localhost and IP addresses.
 
 
 class MemorySettings(Section):

@@ -78,6 +78,6 @@ async def _call(server: Server, tool: str, caller: ChatCaller, /, **arguments: o
 
 async def _kept(caller: ChatCaller, picture: bytes) -> str:
     paths = caller.home.paths
-    path = paths.attachments(caller.conversation.id) / f"{sha256(picture).hexdigest()[:32]}.image"
+    path = paths.attachments(caller.conversation.id) / f"{sha256(picture).hexdigest()[:32]}.jpg"
     await asyncio.to_thread(keep, path, await scale_picture(picture))
     return path.relative_to(paths.root).as_posix()
