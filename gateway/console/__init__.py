@@ -1,1 +1,1 @@
-"""The gateway's own HTTP port."""
+"""The gateway's own HTTP port: the web console, and the socket that `homing chat` uses."""

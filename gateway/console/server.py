@@ -1,30 +1,34 @@
-"""The console's port. All but /healthz needs the installation's token."""
+"""The console's port. The pages are loaded when the first is asked for, so an idle console costs nothing."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
 
+from gateway import logs
 from gateway.app import Gateway
 from gateway.console import chat
+from gateway.console.guard import add_headers, guard
+from gateway.console.token import current_token, url_of
 from gateway.errors import Refused
-from gateway.paths import Paths, write_private
+from gateway.paths import write_private
 
-_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+if TYPE_CHECKING:
+    from gateway.console.site import Site
+
+LARGEST_BODY = 1024 * 1024  # A route that takes files names its own limit.
 
 
 @asynccontextmanager
 async def serving(gateway: Gateway, host: str, port: int) -> AsyncIterator[str]:
     """Listen for the length of the block, and yield the URL, which `homing chat` finds in the data directory."""
     paths = gateway.home.paths
-    app = web.Application(middlewares=[_guard(await asyncio.to_thread(_token, paths))])
-    app.router.add_get("/healthz", _healthz)
-    app.router.add_get("/terminal", partial(chat.serve, gateway))
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
+    logs.hide([await asyncio.to_thread(current_token, paths)])
+    runner = web.AppRunner(application(gateway), access_log=None, shutdown_timeout=0.2)
     await runner.setup()
     try:
         try:
@@ -33,30 +37,43 @@ async def serving(gateway: Gateway, host: str, port: int) -> AsyncIterator[str]:
             raise Refused(
                 "start.cannot_listen", host=host, port=port, cause=error.strerror, file=paths.settings
             ) from None
-        bound, port, *_ = runner.addresses[0]
-        reachable = _LOOPBACK_FOR.get(bound, bound)
-        url = f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+        url = url_of(*runner.addresses[0][:2])
         await asyncio.to_thread(write_private, paths.url, url)
         yield url
     finally:
         await runner.cleanup()
 
 
-def _token(paths: Paths) -> str:
-    if not (paths.token.exists() and (token := paths.token.read_text(encoding="utf-8").strip())):
-        write_private(paths.token, token := secrets.token_urlsafe(32))
-    return token
+def application(gateway: Gateway) -> web.Application:
+    app, site = web.Application(middlewares=[guard(gateway.home)], client_max_size=LARGEST_BODY), _LazySite(gateway)
+    app.on_response_prepare.append(add_headers)
+    app.on_cleanup.append(site.close)
+    app.router.add_get("/healthz", _healthz)
+    app.router.add_get("/terminal", partial(chat.serve, gateway))
+    app.router.add_static("/static", Path(__file__).with_name("static"))
+    app.router.add_route("*", "/{page:.*}", site.handle)
+    return app
 
 
-def _guard(token: str) -> Middleware:
-    @web.middleware
-    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-        given = request.headers.get("Authorization", "").encode(errors="replace")
-        if request.path != "/healthz" and not secrets.compare_digest(given, f"Bearer {token}".encode()):
-            raise web.HTTPUnauthorized
-        return await handler(request)
+class _LazySite:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._site: Site | None = None
+        self._loading = asyncio.Lock()
 
-    return guard
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        async with self._loading:
+            self._site = self._site or await asyncio.to_thread(self._load)
+        return await self._site.handle(request)
+
+    async def close(self, _: web.Application) -> None:
+        if self._site:
+            await self._site.close()
+
+    def _load(self) -> "Site":
+        from gateway.console.site import Site
+
+        return Site(self._gateway)
 
 
 async def _healthz(_: web.Request) -> web.Response:

@@ -1,0 +1,24 @@
+"""`homing token`."""
+
+import sys
+
+from gateway.cli.common import Flag, home_for_command, show
+from gateway.console.token import current_token, login_link, rotate_token, url_of
+
+
+async def token(*, rotate: Flag = False) -> None:
+    """Print the console's token, and the link that logs in. Only the token goes to standard output.
+
+    Parameters
+    ----------
+    rotate
+        Make a new token first. Every browser is logged out, and the old token stops working at once.
+    """
+    async with home_for_command() as home:
+        paths, console = home.paths, home.settings.console
+    made = rotate_token(paths) if rotate else current_token(paths)
+    url = paths.url.read_text(encoding="utf-8") if paths.url.exists() else url_of(console.host, console.port)
+    show(made)
+    if rotate:
+        print(home.words("console.rotated"), file=sys.stderr)
+    print(home.words("console.link", link=login_link(url, made)), file=sys.stderr)

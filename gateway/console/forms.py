@@ -1,0 +1,54 @@
+"""From what a browser sends to a typed value."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, TypeVar, get_origin
+
+from aiohttp.web import FileField
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gateway.errors import Refused
+
+Number = Annotated[int, Field(ge=0, lt=2**63)]  # What SQLite can look up.
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str  # The sender's, so never a path.
+    data: bytes = field(repr=False)
+
+
+class Form(BaseModel):
+    """A blank field takes its default, as does a box that is not ticked. A tuple takes every value of its name."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+F = TypeVar("F", bound=Form)
+
+
+def parse(shape: type[F], sent: Iterable[tuple[str, object]], path: Mapping[str, str]) -> F:
+    given: defaultdict[str, list[object]] = defaultdict(list)
+    for name, value in (*sent, *path.items()):
+        if value:
+            given[name].append(_plain(value))
+    values = {
+        name: given[name] if get_origin(described.annotation) is tuple else given[name][-1]
+        for name, described in shape.model_fields.items()
+        if name in given
+    }
+    try:
+        return shape.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = "console.missing_field" if first["type"] == "missing" else "console.bad_field"
+        raise Refused(key, field=next(iter(first["loc"]), ""), cause=first["msg"]) from None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, FileField):
+        with value.file:
+            return Upload(value.filename, value.file.read())
+    # Browsers send each line end as CRLF, whatever the text had.
+    return value.replace("\r\n", "\n") if isinstance(value, str) else value

@@ -1,0 +1,99 @@
+"""Who gets in: the token or its cookie, under a name that we know, and never at another site's bidding."""
+
+import asyncio
+import hmac
+import ipaddress
+
+from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler, Middleware
+
+from gateway.console.token import current_token
+from gateway.home import Home
+
+_COOKIE_LASTS = 30 * 24 * 3600
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # Under "no-referrer", browsers would blank the Origin of our own requests.
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def guard(home: Home) -> Middleware:
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.path == "/healthz":
+            return await handler(request)
+        if not _is_known(home, request.host):
+            raise web.HTTPMisdirectedRequest(text=home.words("console.unknown_host"))
+        if _is_foreign(request):
+            raise web.HTTPForbidden(text=home.words("console.foreign_origin"))
+        if request.path == "/login" or request.path.startswith("/static/") or await is_admitted(home, request):
+            return await handler(request)
+        if wants_page(request):
+            raise web.HTTPSeeOther("/login")
+        raise web.HTTPUnauthorized(text=home.words("console.not_logged_in"), headers={"WWW-Authenticate": "Bearer"})
+
+    return check
+
+
+async def is_admitted(home: Home, request: web.Request) -> bool:
+    token = await asyncio.to_thread(current_token, home.paths)
+    scheme, _, given = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+    if scheme.lower() == "bearer":
+        return _same(given.strip(), token)
+    # Browsers name the origin of each request that could change something, a socket's included.
+    only_reads = request.method in (hdrs.METH_GET, hdrs.METH_HEAD) and hdrs.UPGRADE not in request.headers
+    name, value = _cookie(token)
+    return (only_reads or hdrs.ORIGIN in request.headers) and _same(request.cookies.get(name, ""), value)
+
+
+async def log_in(home: Home, request: web.Request, response: web.StreamResponse, given: str) -> bool:
+    """Set the cookie, if `given` is the token."""
+    if not _same(given, token := await asyncio.to_thread(current_token, home.paths)):
+        return False
+    secure = request.headers.get(hdrs.X_FORWARDED_PROTO) == "https"
+    response.set_cookie(*_cookie(token), max_age=_COOKIE_LASTS, httponly=True, samesite="Lax", secure=secure)
+    return True
+
+
+async def log_out(home: Home, response: web.StreamResponse) -> None:
+    response.del_cookie(_cookie(await asyncio.to_thread(current_token, home.paths))[0])
+
+
+async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
+
+
+def wants_page(request: web.Request) -> bool:
+    return request.method == hdrs.METH_GET and "text/html" in request.headers.get(hdrs.ACCEPT, "")
+
+
+def _is_known(home: Home, host: str) -> bool:
+    """Another site can point a name of its own at this port, but cannot be served from an address or `localhost`."""
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        console = home.settings.console
+        return name.lower() in (known.lower() for known in ("localhost", console.host))
+    return True
+
+
+def _is_foreign(request: web.Request) -> bool:
+    return request.headers.get(hdrs.ORIGIN) not in (None, f"http://{request.host}", f"https://{request.host}")
+
+
+def _cookie(token: str) -> tuple[str, str]:
+    """Cookies ignore ports, so each installation's has its own name. It does not give the token away."""
+    digest = hmac.digest(token.encode(), b"cookie", "sha256").hex()
+    return f"homing-{digest[:8]}", digest[8:]
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())

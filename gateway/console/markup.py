@@ -1,0 +1,62 @@
+"""The only places where text becomes HTML. Whatever it holds, it runs nothing and loads nothing."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+_WORDS = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
+_MOST_WORDS = 2000  # Comparing is quadratic, so longer texts are compared by line.
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return url.lower().startswith(("http://", "https://", "mailto:"))
+
+
+def markdown(text: str) -> Markup:
+    return Markup(_parser.render(text))
+
+
+def compared(before: str, after: str) -> tuple[Markup, Markup]:
+    """Both texts, with what went in <del> and what came in <ins>."""
+    old, new = _WORDS.findall(before), _WORDS.findall(after)
+    if max(len(old), len(new)) > _MOST_WORDS:
+        old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    left = right = Markup()
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        left += _marked(old[old_start:old_end], "" if change == "equal" else "del")
+        right += _marked(new[new_start:new_end], "" if change == "equal" else "ins")
+    return left, right
+
+
+def _marked(words: Sequence[str], tag: str) -> Markup:
+    text = "".join(words)
+    return Markup("<{0}>{1}</{0}>").format(tag, text) if tag and text else escape(text)
+
+
+def _tame(state: StateCore) -> None:
+    for token in state.tokens:
+        if style := token.attrs.pop("style", None):  # A column's alignment. The policy forbids inline styles.
+            token.attrs["class"] = str(style).removeprefix("text-align:")
+        if token.children:
+            token.children = [each for child in token.children for each in _without_picture(child)]
+            for link in (child for child in token.children if child.type == "link_open"):
+                link.attrs |= {"target": "_blank", "rel": "noopener noreferrer"}
+
+
+def _without_picture(token: Token) -> list[Token]:
+    """A picture would tell its host that the message was read, and whatever its address holds. It becomes a link."""
+    if token.type != "image":
+        return [token]
+    source = token.attrs["src"]
+    label = Token("text", "", 0, content=token.content or str(source))
+    return [Token("link_open", "a", 1, attrs={"href": source}), label, Token("link_close", "a", -1)]
+
+
+_parser = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+_parser.core.ruler.push("tame", _tame)

@@ -1,0 +1,43 @@
+"""All the pages behind one router, and the one way in which they refuse."""
+
+import asyncio
+from typing import cast
+
+from aiohttp import web
+
+from gateway.app import Gateway
+from gateway.console.guard import wants_page
+from gateway.console.pages import ROUTES
+from gateway.console.visit import Handler, Jobs, Visit
+from gateway.errors import REFUSALS, explain
+
+
+class Site:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._jobs: Jobs = {}
+        self._router = web.UrlDispatcher()
+        self._router.add_routes(route for routes in ROUTES for route in routes.table)
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        match = await self._router.resolve(request)
+        visit = Visit(self._gateway, request, match, self._jobs)
+        if match.http_exception:
+            return await _refuse(visit, match.http_exception.status, "console.no_page", visit.words("console.no_page"))
+        await self._gateway.catch_up()
+        try:
+            return await cast(Handler, match.handler)(visit)
+        except REFUSALS as refusal:
+            return await _refuse(visit, 422, refusal.key, explain(refusal, visit.words))
+
+    async def close(self) -> None:
+        for job in self._jobs.values():
+            job.task.cancel()
+        if self._jobs:
+            await asyncio.wait([job.task for job in self._jobs.values()], timeout=1)
+
+
+async def _refuse(visit: Visit, status: int, code: str, message: str) -> web.Response:
+    if wants_page(visit.request):
+        return await visit.render("refused", status=status, message=message)
+    return web.json_response({"code": code, "message": visit.home.redact(message)}, status=status)

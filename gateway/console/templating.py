@@ -1,0 +1,48 @@
+"""Jinja2, and what every template can use."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import escape
+
+from gateway.console.markup import compared, markdown
+from gateway.home import REDACTED, Home
+
+
+def render(home: Home, path: str, template: str, values: Mapping[str, object]) -> str:
+    """`t` gives a catalogue line. A stored key that has found its way into any text is hidden."""
+    common = {"t": home.words, "now": home.now(), "section": path.split("/")[1]}
+    html = _environment.get_template(f"{template}.html").render({**common, **values})
+    for secret in home.secrets:
+        html = html.replace(escape(secret), REDACTED)
+    return html
+
+
+def url(path: str, /, **query: object) -> str:
+    """Values that are None or blank are left out."""
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+@pass_context
+def _when(context: Context, at: datetime) -> str:
+    now: datetime = context["now"]
+    at = at.astimezone(now.tzinfo)
+    days = {-1: "console.yesterday", 0: "console.today", 1: "console.tomorrow"}
+    other = "console.this_year" if at.year == now.year else "console.other_year"
+    return str(context["t"](days.get((at.date() - now.date()).days, other), at=at))
+
+
+_environment = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.filters |= {"markdown": markdown, "when": _when, "thousands": "{:,}".format}
+_environment.globals |= {"url": url, "compared": compared}

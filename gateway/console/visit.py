@@ -1,0 +1,98 @@
+"""What a route is given, and the answers that it can give."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeVar, cast
+
+from aiohttp import typedefs, web
+
+from gateway.app import Gateway
+from gateway.caller import Caller, owner_caller
+from gateway.console import forms
+from gateway.console.forms import F
+from gateway.console.templating import render
+from gateway.errors import Refused
+from gateway.home import Home
+from gateway.locales import Words
+
+
+class Job(Protocol):
+    """Work that outlasts a request, such as a login by QR code. It is cancelled when the console stops."""
+
+    task: asyncio.Task[None]
+
+
+Jobs = dict[str, Job]
+
+
+@dataclass(frozen=True)
+class Visit:
+    gateway: Gateway
+    request: web.Request
+    path: Mapping[str, str]  # The route's {variables}.
+    jobs: Jobs
+
+    @property
+    def home(self) -> Home:
+        return self.gateway.home
+
+    @property
+    def words(self) -> Words:
+        return self.home.words
+
+    def owner(self, bot: str | None = None) -> Caller:
+        return owner_caller(self.home, bot or None, "console")
+
+    def query(self, shape: type[F]) -> F:
+        """The query and the path's variables, as a typed value. Raises Refused."""
+        return forms.parse(shape, self.request.query.items(), self.path)
+
+    async def form(self, shape: type[F], *, most_bytes: int | None = None) -> F:
+        """The posted form and the path's variables, as a typed value. Raises Refused."""
+        request = self.request.clone(client_max_size=most_bytes) if most_bytes else self.request
+        too_large = Refused("console.too_large", megabytes=request.client_max_size / 2**20)
+        if (request.content_length or 0) > request.client_max_size:
+            raise too_large
+        try:
+            posted = await request.post()
+        except web.HTTPRequestEntityTooLarge:
+            raise too_large from None
+        except (ValueError, LookupError):
+            raise Refused("console.bad_form") from None
+        return await asyncio.to_thread(forms.parse, shape, posted.items(), self.path)
+
+    async def render(self, template: str, /, *, status: int = 200, **values: object) -> web.Response:
+        """A whole page, or a fragment for a form's `data-target`. The template is named without its ".html"."""
+        html = await asyncio.to_thread(render, self.home, self.request.path, template, values)
+        return web.Response(
+            body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
+        )
+
+    def done(self, said: str = "", *, go: str = "") -> web.Response:
+        """The browser goes there, or else reloads its page, and then shows what is said."""
+        return web.json_response({"said": self.home.redact(said), "go": go})
+
+
+Handler = Callable[[Visit], Awaitable[web.StreamResponse]]
+H = TypeVar("H", bound=Handler)
+
+
+class Routes:
+    """A page module's routes. One that raises a refusal answers with its explanation, and the form keeps its text."""
+
+    def __init__(self) -> None:
+        self.table: list[web.RouteDef] = []
+
+    def get(self, path: str) -> Callable[[H], H]:
+        return self.on("GET", path)
+
+    def post(self, path: str) -> Callable[[H], H]:
+        return self.on("POST", path)
+
+    def on(self, method: str, path: str) -> Callable[[H], H]:
+        def add(handler: H) -> H:
+            self.table.append(web.route(method, path, cast(typedefs.Handler, handler)))
+            return handler
+
+        return add
