@@ -1,6 +1,7 @@
 """Who changed memory, and what came of it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from memory.entry import Entry
 from memory.scope import Scope
@@ -32,6 +33,28 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Hunk:
+    """Lines that stand together, without their ends."""
+
+    removed: tuple[str, ...]
+    added: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """What became of a file in a bot's directory."""
+
+    scope: Scope
+    path: str
+    kind: Literal["created", "changed", "deleted"]
+    hunks: tuple[Hunk, ...]
+
+    @property
+    def tally(self) -> str:
+        return f"+{sum(len(each.added) for each in self.hunks)} -{sum(len(each.removed) for each in self.hunks)}"
+
+
+@dataclass(frozen=True)
 class ChangeSet:
     """What was really written. A duplicate makes no difference, and prose is only in `scopes`."""
 
@@ -43,6 +66,7 @@ class ChangeSet:
     differences: tuple[Difference, ...]
     scopes: frozenset[Scope]
     """Those in which a file changed."""
+    files: tuple[FileChange, ...] = ()
 
     @property
     def added(self) -> tuple[Entry, ...]:

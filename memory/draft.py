@@ -1,8 +1,10 @@
 """A change set being worked out on copies of the files. Nothing here writes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from memory.directory.draft import WholeFile
+from memory.directory.reader import Directory
 from memory.document import Document, Item
 from memory.entry import Entry, comparable
 from memory.errors import MemoryRefused
@@ -49,6 +51,10 @@ class DraftFile:
         self.steps += [Step(item.spelling, None) for item in self.document.items]
         self._load(None)
 
+    def fill(self, text: str) -> None:
+        self._load(text)
+        self.steps += [Step(None, item.spelling) for item in self.document.items]
+
     def replay(self, patch: Patch) -> bool:
         """Bring the file to where the patch leads. False if it was edited meanwhile, and had to be merged."""
         found = digest(self.before)
@@ -80,9 +86,16 @@ class DraftFile:
 
 
 class Draft:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, directory_of: Callable[[str], Directory]) -> None:
+        self._root, self._directory_of = root, directory_of
         self._files: dict[tuple[Scope, str], DraftFile] = {}
+        self._whole: dict[tuple[Scope, str], WholeFile] = {}
+        self.overtaken: list[str] = []
+        """Files of a directory that `replay` left as they were, since they had been edited."""
+
+    def whole_file(self, scope: Scope, path: str) -> WholeFile:
+        file = WholeFile(self._directory_of(scope.name), scope, path)
+        return self._whole.setdefault((scope, file.name), file)
 
     def file(self, scope: Scope, topic: str) -> DraftFile:
         if (scope, topic) not in self._files:
@@ -110,6 +123,8 @@ class Draft:
 
     def replay(self, patches: Sequence[Patch]) -> list[DraftFile]:
         """Returns the files that had to be merged."""
+        self.overtaken += [patch.path for patch in patches if patch.path and not self._replay_whole(patch)]
+        patches = [patch for patch in patches if not patch.path]
         files = [self.file(Scope.parse(patch.scope), patch.topic) for patch in patches]
         merged = [file for file, patch in zip(files, patches, strict=True) if not file.replay(patch)]
         if merged:
@@ -123,4 +138,16 @@ class Draft:
         return (file for file in files if file.after != file.before)
 
     def patches(self) -> tuple[Patch, ...]:
-        return tuple(Patch.between(f.scope.key, f.topic, f.before, f.after, f.steps) for f in self.changed())
+        patches = (Patch.between(f.scope.key, f.topic, f.before, f.after, f.steps) for f in self.changed())
+        return (*patches, *(file.patch() for file in self.whole_changed()))
+
+    def whole_changed(self) -> Iterator[WholeFile]:
+        """Those that grow most come first, for the same reason."""
+        files = sorted(self._whole.values(), key=lambda file: len(file.before or "") - len(file.after or ""))
+        return (file for file in files if file.after != file.before)
+
+    def _replay_whole(self, patch: Patch) -> bool:
+        try:
+            return self.whole_file(Scope.parse(patch.scope), patch.path).replay(patch)
+        except MemoryRefused:  # It has become a folder, a link that leads out, or no text.
+            return False

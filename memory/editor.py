@@ -6,7 +6,7 @@ from datetime import date
 
 from memory.document import Item
 from memory.draft import Draft, DraftFile
-from memory.edits import Add, Clear, Edit, Move, Remove, Replace
+from memory.edits import Add, Clear, Edit, Fill, Move, Remove, Replace, WriteFile
 from memory.entry import Entry, one_line
 from memory.erasing import Unwanted
 from memory.errors import MemoryRefused
@@ -40,6 +40,10 @@ class Editor:
                 case Clear():
                     for file in self._draft.files(edit.scope):
                         file.delete()
+                case Fill():
+                    self._fill(edit)
+                case WriteFile():
+                    self._draft.whole_file(edit.scope, edit.path).edit(edit.text, edit.was, self._secrets)
         self._finish()
 
     def erase(self, unwanted: Unwanted, places: Iterable[tuple[Scope, str]]) -> None:
@@ -112,6 +116,16 @@ class Editor:
             target.replace(twins[0], item.spelling)
         if not edit.copy:
             source.remove(item)
+
+    def _fill(self, edit: Fill) -> None:
+        """It takes no room into account: a file that was oversized where it came from still opens here."""
+        if kind := find_secret(f"{edit.topic}\n{edit.text}", self._secrets):
+            raise MemoryRefused("secret", kind=kind)
+        if any(separator in edit.topic for separator in "/\\"):
+            raise MemoryRefused("bad_topic")
+        if (file := self._draft.file(edit.scope, edit.topic)).before is not None:
+            raise MemoryRefused("not_empty", scope=edit.scope.key)
+        file.fill(edit.text)
 
     def _locate(self, entry: Entry) -> tuple[DraftFile, Item]:
         if not entry.topic or entry.topic in self._draft.topics(entry.scope):

@@ -67,14 +67,41 @@ class Clear:
     op: Literal["clear"] = field(default="clear", kw_only=True, repr=False)
 
 
-Edit = Annotated[Add | Remove | Replace | Move | Clear, Discriminator("op")]
+@dataclass(frozen=True)
+class Fill:
+    """Bring back an exported file of a scope as it is, prose included. Refused if the scope has that file."""
+
+    scope: Scope
+    topic: str
+    text: str
+    op: Literal["fill"] = field(default="fill", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class WriteFile:
+    """Create, change or delete a file in a bot's directory. Refused if it has changed since it was read."""
+
+    bot: str
+    path: str
+    text: str | None
+    """All of it, or None to delete it. The file keeps its own line ends, BOM and mode."""
+    was: str | None
+    """The `version` that was read, or None for a new file."""
+    op: Literal["write_file"] = field(default="write_file", kw_only=True, repr=False)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope("bot", self.bot)
+
+
+Edit = Annotated[Add | Remove | Replace | Move | Clear | Fill | WriteFile, Discriminator("op")]
 
 
 def scopes_of(edits: Iterable[Edit]) -> set[Scope]:
     """Where they would write."""
     scopes = set()
     for edit in edits:
-        if isinstance(edit, Add | Move | Clear):
+        if isinstance(edit, Add | Move | Clear | Fill | WriteFile):
             scopes.add(edit.scope)
         if isinstance(edit, Remove | Replace) or (isinstance(edit, Move) and not edit.copy):
             scopes.add(edit.entry.scope)

@@ -46,6 +46,10 @@ class Unwanted:
         return replace(record, files=files)
 
     def _out_of_patch(self, patch: Patch) -> Patch:
+        if patch.path:
+            if not any(map(self.is_in, [patch.path, *(f"{each.old}\0{each.new}" for each in patch.splices)])):
+                return patch
+            return replace(patch.loosened(()), path=self.blank(patch.path), after="")
         if self.is_in(patch.topic):
             return replace(patch.loosened([Step(None, None)] * len(patch.steps)), topic="", after="")
         scope = Scope.parse(patch.scope)

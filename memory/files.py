@@ -39,13 +39,16 @@ def write_text(path: Path, text: str | None) -> None:
         sync_folder(path.parent)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def write_bytes(path: Path, content: bytes, mode: int = 0o600) -> None:
     """The caller holds the lock, so one temporary name is enough."""
     make_folder(path.parent)
     path = path.resolve()  # A link into someone's notes stays a link.
     temporary = path.with_name(f".{path.name}.tmp")
+    temporary.unlink(missing_ok=True)  # In a checkout, it could be a link.
     try:
-        with open(temporary, "wb", opener=private) as file:
+        with open(temporary, "xb", opener=private) as file:
+            if mode != 0o600:
+                temporary.chmod(mode)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -59,10 +62,10 @@ def rename(old: Path, new: Path) -> None:
     sync_folder(new.parent)
 
 
-def make_folder(path: Path) -> None:
+def make_folder(path: Path, mode: int = 0o700) -> None:
     if not path.is_dir():
-        make_folder(path.parent)
-        path.mkdir(mode=0o700, exist_ok=True)
+        make_folder(path.parent, mode)
+        path.mkdir(mode=mode, exist_ok=True)
         sync_folder(path.parent)
 
 

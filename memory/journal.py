@@ -1,4 +1,4 @@
-"""`journal.jsonl`: a line for each entry that was added or removed. Only a purge changes what is written."""
+"""`journal.jsonl`: a line for each entry added or removed, and each file of a directory. Only a purge changes it."""
 
 import os
 from codecs import BOM_UTF8
@@ -20,7 +20,7 @@ from memory.secrets import mask
 
 MAIN_FILE = "MEMORY"
 _FIRST_SPAN = 16_384
-_OPS = ("remove", "add")
+ENTRY_OPS = ("remove", "add")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,9 @@ class Line:
     """Unix milliseconds."""
     scope: str
     file: str
-    """A topic, or MAIN_FILE."""
+    """A topic, MAIN_FILE, or a path in the bot's directory."""
     op: str
+    """One of ENTRY_OPS, or else `file`, whose text says how many lines were added and removed."""
     text: str
     by: str = ""
 
@@ -101,13 +102,19 @@ class Journal:
 
 
 def _lines(record: Record, secrets: Sequence[str]) -> bytes:
+    change = record.change_set()
     # Forgetting a secret that was typed into a file by hand must not copy it here for good.
-    return b"".join(
-        _spelt(Line(record.at, entry.scope.key, entry.topic or MAIN_FILE, op, mask(entry.text, secrets), record.by))
-        for difference in record.change_set().differences
-        for op, entry in zip(_OPS, (difference.before, difference.after), strict=True)
+    lines = [
+        Line(record.at, entry.scope.key, entry.topic or MAIN_FILE, op, mask(entry.text, secrets), record.by)
+        for difference in change.differences
+        for op, entry in zip(ENTRY_OPS, (difference.before, difference.after), strict=True)
         if entry
-    )
+    ]
+    lines += [
+        Line(record.at, each.scope.key, each.path, "file", f"{each.kind} {each.tally}", record.by)
+        for each in change.files
+    ]
+    return b"".join(map(_spelt, lines))
 
 
 def _spelt(line: Line) -> bytes:

@@ -39,6 +39,10 @@ class Patch:
     after: str | None
     splices: tuple[Splice, ...]
     steps: tuple[Step, ...]
+    path: str = ""
+    """Set for a file in the bot's directory, which has no topic and no steps."""
+    mode: int | None = None
+    """That file's, so that one which was deleted comes back with it."""
 
     @classmethod
     def between(cls, scope: str, topic: str, before: str | None, after: str | None, steps: Sequence[Step]) -> "Patch":
@@ -66,7 +70,7 @@ class Patch:
             splices.append(Splice(splice.at + shift, splice.new, splice.old))
             shift += len(splice.new) - len(splice.old)
         steps = tuple(Step(step.new, step.old, step.below) for step in reversed(self.steps))
-        return Patch(self.scope, self.topic, self.after, self.before, tuple(splices), steps)
+        return replace(self, before=self.after, after=self.before, splices=tuple(splices), steps=steps)
 
 
 def digest(text: str | None) -> str | None:

@@ -16,7 +16,8 @@ from typing import Literal
 import structlog
 from pydantic import TypeAdapter, ValidationError
 
-from memory.changes import Author, ChangeSet, Difference
+from memory.changes import Author, ChangeSet, Difference, FileChange, Hunk
+from memory.document import split_lines
 from memory.entry import Entry
 from memory.errors import MemoryRefused
 from memory.files import read_text, rename, write_text
@@ -63,7 +64,8 @@ class Record:
         for number, steps in self.steps().items():
             (first, arrival), (last, departure) = steps[0], steps[-1]
             differences.append(Difference(number, _entry(last, departure.old), _entry(first, arrival.new)))
-        return ChangeSet(self.id, self.number, self.at, Author(self.person, self.by), tuple(differences), self.scopes)
+        author, files = Author(self.person, self.by), tuple(_file_change(patch) for patch in self.files if patch.path)
+        return ChangeSet(self.id, self.number, self.at, author, tuple(differences), self.scopes, files)
 
     def way_back(self, later: Sequence["Record"], only: int | None) -> list[Patch]:
         """Patches that put back what this set, or one difference of it, replaced. `later` is oldest first."""
@@ -87,6 +89,16 @@ class Record:
 
 def _entry(patch: Patch, spelling: str | None) -> Entry | None:
     return Entry.parse(Scope.parse(patch.scope), patch.topic, spelling) if spelling else None
+
+
+def _file_change(patch: Patch) -> FileChange:
+    def lines(text: str) -> tuple[str, ...]:
+        return tuple(line.rstrip("\r\n") for line in split_lines(text.removeprefix("\ufeff")))
+
+    scope, hunks = Scope.parse(patch.scope), tuple(Hunk(lines(each.old), lines(each.new)) for each in patch.splices)
+    if patch.before is None:
+        return FileChange(scope, patch.path, "created", hunks)
+    return FileChange(scope, patch.path, "deleted" if patch.after is None else "changed", hunks)
 
 
 def _latest_spelling(spelling: str | None, steps: Sequence[Step]) -> str | None:

@@ -1,7 +1,7 @@
 """The one way to read and change memory. Synchronous, and safe across threads and processes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -9,15 +9,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from memory.changes import Author, ChangeSet
+from memory.directory.lock import write_lock
+from memory.directory.reader import Directory
 from memory.draft import Draft
 from memory.editor import Editor, check_room
 from memory.edits import Edit
 from memory.erasing import ERASED, Unwanted
 from memory.errors import MemoryRefused
 from memory.files import drop_if_empty, make_folder, read_text, write_text
-from memory.journal import Journal, Line
+from memory.journal import ENTRY_OPS, Journal, Line
 from memory.pages import PageCache
-from memory.patch import digest
+from memory.patch import Patch, digest
 from memory.records import Record, Records
 from memory.scope import Scope, scopes_in
 from memory.view import View
@@ -30,9 +32,16 @@ Reach = Callable[[frozenset[Scope]], bool]
 
 
 class MemoryStore:
-    def __init__(self, root: Path, now: Callable[[], datetime], secrets: Callable[[], Iterable[str]]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        now: Callable[[], datetime],
+        secrets: Callable[[], Iterable[str]],
+        directory_of: Callable[[str], Directory] | None = None,
+    ) -> None:
         """`now` is in the user's zone, whose date entries carry. `secrets` are the settings' own."""
         self._root, self._now, self._secrets = root, now, secrets
+        self._directory_of = directory_of or (lambda bot: Directory(root.parent / "bots" / bot))
         self._pages = PageCache(root)
         self._changes = root / ".changes"
         self._records = Records(self._changes)
@@ -56,7 +65,8 @@ class MemoryStore:
     def undo(self, change_id: str, author: Author, reach: Reach) -> ChangeSet:
         """Take back the person's latest change within reach that is not yet undone.
 
-        The result is empty if hand edits have left nothing of that change; it counts as undone all the same.
+        The result is empty if hand edits have left nothing of that change, or have touched a file of a directory
+        that it wrote: taking back half of a split would lose text. It counts as undone all the same.
         """
 
         def plan() -> Record:
@@ -66,9 +76,9 @@ class MemoryStore:
             latest = next((each for each in standing if each.person == author.person and _within(each, reach)), None)
             if latest is None:
                 raise MemoryRefused("nothing_to_undo", days=KEPT.days)
-            draft = Draft(self._root)
+            draft = self._draft()
             draft.replay([patch.inverse() for patch in latest.files])
-            return self._record(change_id, draft, author, undoes=latest.id)
+            return self._record(change_id, self._draft() if draft.overtaken else draft, author, undoes=latest.id)
 
         return self._once(change_id, plan)
 
@@ -80,10 +90,12 @@ class MemoryStore:
             record = next((each for each in history if each.number == number and _within(each, reach)), None)
             if record is None or (only is not None and only not in record.steps()):
                 raise MemoryRefused("no_such_change", days=KEPT.days)
-            draft, later = Draft(self._root), [each for each in reversed(history) if each.number > number]
+            draft, later = self._draft(), [each for each in reversed(history) if each.number > number]
             for file in draft.replay(record.way_back(later, only)):
                 if any(step.new for step in file.steps):
                     check_room(draft, file)
+            if draft.overtaken:
+                raise MemoryRefused("file_changed", path=draft.overtaken[0])
             return self._record(change_id, draft, author)
 
         return self._once(change_id, plan)
@@ -97,11 +109,10 @@ class MemoryStore:
         return self._journal.read()
 
     def changes_since(self, scopes: Sequence[Scope], since: datetime) -> list[Line]:
-        """From the journal, oldest first."""
+        """To entries, from the journal, oldest first."""
         keys = {scope.key for scope in scopes}
-        return [
-            line for line in self._journal.since(_milliseconds(since)) if line.scope in keys and line.text != ERASED
-        ]
+        lines = self._journal.since(_milliseconds(since))
+        return [line for line in lines if line.scope in keys and line.op in ENTRY_OPS and line.text != ERASED]
 
     def scopes(self) -> list[Scope]:
         """Those that have a folder."""
@@ -110,7 +121,7 @@ class MemoryStore:
     def purge(self, change_id: str, unwanted: Unwanted, author: Author, *, dry_run: bool = False) -> ChangeSet:
         """Erase a text from every scope, the journal and the history. After a crash, doing it again finishes it."""
         with self._locked():
-            draft = Draft(self._root)
+            draft = self._draft()
             readable = [(page.scope, page.topic) for page in self.view(self.scopes()).pages() if page.size is not None]
             self._editor(draft, author).erase(unwanted, readable)
             record = self._record(change_id, draft, author)
@@ -140,11 +151,14 @@ class MemoryStore:
                 self._commit(record := plan())
             return record.change_set()
 
+    def _draft(self) -> Draft:
+        return Draft(self._root, self._directory_of)
+
     def _editor(self, draft: Draft, author: Author) -> Editor:
         return Editor(draft, author.by, self._now().date(), list(self._secrets()))
 
     def _edited(self, edits: Sequence[Edit], author: Author) -> Draft:
-        self._editor(draft := Draft(self._root), author).make(edits)
+        self._editor(draft := self._draft(), author).make(edits)
         return draft
 
     def _history(self) -> list[Record]:
@@ -166,7 +180,10 @@ class MemoryStore:
     def _commit(self, record: Record) -> None:
         self._records.begin(record)
         try:
-            self._finish(record)
+            self._finish(record, is_new=True)
+        except MemoryRefused:  # Nothing is refused once writing has begun.
+            self._records.abandon()
+            raise
         except OSError as error:
             if not self._is_untouched(record):
                 raise MemoryRefused("unfinished", **self._trouble(error)) from error
@@ -174,12 +191,17 @@ class MemoryStore:
             self._records.abandon()
             raise
 
-    def _finish(self, record: Record) -> None:
+    def _finish(self, record: Record, *, is_new: bool = False) -> None:
         """Safe to repeat from any point."""
-        draft = Draft(self._root)
-        draft.replay(record.files)
-        for file in draft.changed():
-            write_text(file.path, file.after)
+        with self._directories_locked(record):
+            draft = self._draft()
+            draft.replay(record.files)
+            if is_new and draft.overtaken:  # By another program, just before it let go of the lock.
+                raise MemoryRefused("file_changed", path=draft.overtaken[0])
+            for whole in draft.whole_changed():
+                whole.write()
+            for file in draft.changed():
+                write_text(file.path, file.after)
         for scope in record.scopes:
             drop_if_empty(self._root / scope.folder / "topics")
             drop_if_empty(self._root / scope.folder)
@@ -187,10 +209,22 @@ class MemoryStore:
         self._records.finish(record)
 
     def _is_untouched(self, record: Record) -> bool:
-        return all(
-            digest(read_text(self._root / Scope.parse(patch.scope).file(patch.topic))) == patch.before
-            for patch in record.files
-        )
+        def path_of(patch: Patch) -> Path:
+            scope = Scope.parse(patch.scope)
+            return (
+                self._directory_of(scope.name).root / patch.path if patch.path else self._root / scope.file(patch.topic)
+            )
+
+        return all(digest(read_text(path_of(patch))) == patch.before for patch in record.files)
+
+    @contextmanager
+    def _directories_locked(self, record: Record) -> Iterator[None]:
+        bots = {Scope.parse(patch.scope).name for patch in record.files if patch.path}
+        with ExitStack() as locks:
+            for root in {self._directory_of(bot).root.resolve() for bot in bots}:
+                make_folder(root)
+                locks.enter_context(write_lock(root, f"homing-{digest(str(self._root.resolve()))}", self._now()))
+            yield
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -49,7 +49,8 @@ async def propose(caller: Caller, edits: Sequence[Edit], preview: ChangeSet, app
     notes = [words("memory.unattended")] if caller.unattended else []
     if bots := _other_readers(caller, preview):
         notes.append(words("memory.affects", bots=", ".join(bots)))
-    summary = "\n\n".join([opening, *(wording.proposed(caller, each) for each in preview.differences), *notes])
+    entries = (wording.proposed(caller, each) for each in preview.differences)
+    summary = "\n\n".join([opening, *entries, *(wording.diff(caller, each) for each in preview.files), *notes])
     action = MemoryProposal(edits=tuple(edits), source=caller.via, in_group=in_group(caller))
     worded = _worded(edits)
     return await ask(caller, action, summary, approver, worded.text if worded else "")

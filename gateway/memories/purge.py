@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.caller import Caller
+from gateway.directory.place import directory_of
 from gateway.errors import Refused
 from gateway.memories.numbers import mark_of
 from gateway.memories.reach import off_loop, sees_all
@@ -51,7 +52,8 @@ async def purge(caller: Caller, text: str, *, conversations: bool = False) -> Pu
 
     places = await home.db.write(from_database)
     await home.db.scrub()
-    folders = (home.paths.memory, home.paths.bot(""))
+    bots, directories = home.paths.root / "bots", {directory_of(home, bot).root for bot in home.settings.bots}
+    folders = (home.paths.memory, bots, *sorted(each for each in directories if not each.is_relative_to(bots)))
     files = await off_loop(caller, lambda: [file for folder in folders for file in unwanted.files_under(folder)])
     return Purged(change, places, files, [page.problems[0] for page in view.pages() if page.size is None])
 

@@ -9,7 +9,7 @@ from gateway.caller import Caller, ChatCaller
 from gateway.errors import explain
 from gateway.settings.schema import MemorySettings
 from gateway.store.requests import Request
-from memory.changes import ChangeSet, Difference
+from memory.changes import ChangeSet, Difference, FileChange
 from memory.entry import Entry
 from memory.journal import MAIN_FILE, Line
 from memory.scope import Scope
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _MARKUP = re.compile(r"[\\`*\[<~|]|&#?\w+;|(?<!\w)_")
 _MOST_IN_RECEIPT = 10
+_MOST_REMOVED_SHOWN = 6
+_SIGNS = {"add": "+", "remove": "-"}
 
 
 def literal(text: str) -> str:
@@ -30,6 +32,13 @@ def literal(text: str) -> str:
 def code(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def verbatim(text: str) -> str:
+    """A code block that the text cannot close. Characters that hide or reorder others are spelt out."""
+    shown = "".join(each if each.isprintable() or each in "\n\t\u3000" else ascii(each)[1:-1] for each in text)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", shown)), default=0))
+    return f"{fence}\n{shown}\n{fence}"
 
 
 def outcome(caller: Caller, result: ChangeSet | Request) -> str:
@@ -85,6 +94,18 @@ def proposed(caller: Caller, difference: Difference) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
+def diff(caller: Caller, file: FileChange) -> str:
+    """Only the lines that change. What is removed may be cut short, but never what is added: a yes covers all of it."""
+    hunks = []
+    for hunk in file.hunks:
+        lines = [f"- {line}" for line in hunk.removed[:_MOST_REMOVED_SHOWN]]
+        if more := len(hunk.removed) - len(lines):
+            lines.append(f"- {caller.words('memory.more_lines', count=more)}")
+        hunks.append("\n".join([*lines, *(f"+ {line}" for line in hunk.added)]))
+    heading = caller.words(f"memory.file_to_be_{file.kind}", path=literal(file.path))
+    return "\n".join([heading, *[verbatim(mask("\n⋯\n".join(hunks), caller.home.secrets))] * bool(hunks)])
+
+
 def listed(caller: Caller, listing: "Listing") -> str:
     """Numbers carry a `#`, since Markdown would renumber a list."""
     words, blocks = caller.words, []
@@ -122,13 +143,14 @@ def recent(caller: Caller, changes: Sequence[ChangeSet], most_each: int | None) 
 
 
 def change_numbered(caller: Caller, changes: Sequence[ChangeSet], number: int) -> str:
-    return recent(caller, [change for change in changes if change.number == number], None)
+    chosen = [change for change in changes if change.number == number]
+    return "\n\n".join([recent(caller, chosen, None), *(diff(caller, file) for each in chosen for file in each.files)])
 
 
 def journal(caller: Caller, lines: Sequence[Line]) -> str:
     def worded(line: Line) -> str:
         where = _keyed(line.scope, "" if line.file == MAIN_FILE else line.file)
-        sign = "+" if line.op == "add" else "-"
+        sign = _SIGNS.get(line.op, "~")
         return f"{_moment(caller, line.at)} {sign} {_shown(caller, line.text)} ({where}; {line.by})"
 
     return "\n".join(map(worded, lines)) or caller.words("memory.no_lines")
@@ -149,7 +171,11 @@ def place(caller: Caller, scope: Scope, topic: str = "") -> str:
 
 def _lines(caller: Caller, change: ChangeSet, most: int | None, *, numbered: bool = False) -> list[str]:
     lines = [f"#{change.number}.{each.number} " * numbered + _told(caller, each) for each in change.differences[:most]]
-    if more := len(change.differences) - len(lines):
+    lines += [
+        caller.words(f"memory.file_{each.kind}", path=_shown(caller, each.path), tally=each.tally)
+        for each in change.files[:most]
+    ]
+    if more := len(change.differences) + len(change.files) - len(lines):
         lines.append(caller.words("memory.more", count=more, number=change.number))
     places = ", ".join(sorted(place(caller, scope) for scope in change.scopes))
     return lines or [caller.words("memory.prose_changed", place=places)]

@@ -5,12 +5,14 @@ from typing import Literal
 
 from gateway.access import OWNER
 from gateway.caller import Caller
+from gateway.directory.place import directory_of
 from gateway.errors import Refused
 from gateway.memories.proposal import propose
 from gateway.memories.reach import may_read, may_write, off_loop
 from gateway.store.requests import Request
 from memory.changes import Author, ChangeSet
-from memory.edits import Add, Edit, Move, scopes_of
+from memory.directory.manifest import is_guarded
+from memory.edits import Add, Edit, Move, WriteFile, scopes_of
 from memory.scope import Scope
 
 Outcome = ChangeSet | Request
@@ -35,10 +37,10 @@ async def write(caller: Caller, plan: Plan) -> Outcome:
     edits = await plan()
     _check_destinations(caller, edits)
     verdict = _decide(caller, scopes_of(edits))
-    if verdict == "apply":
+    if verdict == "apply" and not await _remakes_a_bot(caller, edits):
         return await off_loop(caller, lambda: store.apply(caller.key, edits, author_of(caller)))
     change = await off_loop(caller, lambda: store.preview(edits, author_of(caller)))
-    if not change.differences:
+    if not (change.differences or change.files):
         return change
     if verdict == "refuse":
         raise ByCommandOnly(change)
@@ -59,6 +61,14 @@ def _decide(caller: Caller, scopes: set[Scope]) -> Literal["apply", "ask_them", 
     if others:
         return "ask_owner"
     return "ask_them" if mode == "confirm" or caller.unattended else "apply"
+
+
+async def _remakes_a_bot(caller: Caller, edits: Sequence[Edit]) -> bool:
+    """A model never changes who it is, or its skills, on its own say."""
+    files = [edit for edit in edits if isinstance(edit, WriteFile)] if caller.by_model else []
+    return bool(files) and await off_loop(
+        caller, lambda: any(is_guarded(directory_of(caller.home, file.bot), file.path) for file in files)
+    )
 
 
 def _check_destinations(caller: Caller, edits: Sequence[Edit]) -> None:

@@ -74,7 +74,7 @@ def skills_of(directory: Directory) -> list[Skill]:
 
 
 def read_skill(skill: Skill) -> str:
-    stored = skill.file and read_stored(skill.file, skill.path)
+    stored = read_stored(skill.file, skill.path) if skill.file else None
     if stored is None:
         raise MemoryRefused("no_such_file", path=skill.path)
     return plain(stored)

@@ -1,0 +1,89 @@
+"""A file of a bot's directory within a change set. It has no entries, so it changes whole or not at all."""
+
+import re
+import stat
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from memory.directory.manifest import LONGEST_BOT_FILE
+from memory.directory.reader import BOM, BOT_FILE, LARGEST_FILE, Directory, plain, read_stored, with_newline
+from memory.document import split_lines
+from memory.errors import MemoryRefused
+from memory.files import make_folder, write_bytes, write_text
+from memory.patch import Patch, digest
+from memory.scope import Scope
+from memory.secrets import find_secret
+
+_NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f<>:"|?*]')
+
+
+class WholeFile:
+    def __init__(self, directory: Directory, scope: Scope, name: str) -> None:
+        self._directory, self.scope = directory, scope
+        self._path = directory.locate(name)
+        self.name = directory.name_of(self._path)
+        self.before = self.after = read_stored(self._path, self.name)
+        self._mode = None if self.before is None else stat.S_IMODE(self._path.stat().st_mode)
+
+    def edit(self, text: str | None, was: str | None, secrets: Sequence[str]) -> None:
+        if was != digest(self.after):
+            raise MemoryRefused("file_changed", path=self.name)
+        if text is not None:
+            self._check_size(text := plain(text))
+            if self.before is None:
+                self._check_name(secrets)
+            text, added = _in_style_of(self.after or "", text)
+            # What the owner has typed there is theirs, and must not bar every later edit.
+            if kind := find_secret(added, secrets):
+                raise MemoryRefused("secret", kind=kind)
+        self.after = text
+
+    def replay(self, patch: Patch) -> bool:
+        """Bring the file to where the patch leads. False if it was edited meanwhile."""
+        if digest(self.before) == patch.before:
+            self.after, self._mode = patch.applied_to(self.before), self._mode or patch.mode
+        return digest(self.after) == patch.after
+
+    def patch(self) -> Patch:
+        return replace(Patch.between(self.scope.key, "", self.before, self.after, ()), path=self.name, mode=self._mode)
+
+    def write(self) -> None:
+        """What is new is as private as the directory itself."""
+        if self.after is None:
+            write_text(self._path, None)
+            return
+        folder_mode = stat.S_IMODE(self._directory.root.stat().st_mode)
+        make_folder(self._path.parent, folder_mode)
+        write_bytes(self._path, self.after.encode(), self._mode or folder_mode & 0o644)
+
+    def _check_size(self, text: str) -> None:
+        if "\0" in text:
+            raise MemoryRefused("not_text", path=self.name)
+        if len(text.encode()) + text.count("\n") > LARGEST_FILE:  # Line ends may take two bytes.
+            raise MemoryRefused("file_too_large", path=self.name, limit=LARGEST_FILE)
+        is_bot_file = self._path == Path(self._directory.root, BOT_FILE).resolve()
+        if is_bot_file and len(text) > max(LONGEST_BOT_FILE, len(self.before or "")):
+            raise MemoryRefused("bot_file_full", length=len(text), limit=LONGEST_BOT_FILE)
+
+    def _check_name(self, secrets: Sequence[str]) -> None:
+        if kind := find_secret(self.name, secrets):
+            raise MemoryRefused("secret", kind=kind)
+        if _NOT_IN_A_NAME.search(self.name) or any(each.is_file() for each in self._path.parents):
+            raise MemoryRefused("bad_file_name", path=self.name[:200])
+
+
+def _in_style_of(stored: str, text: str) -> tuple[str, str]:
+    """The text as it is to be stored, and the lines that are new. The others keep their bytes."""
+    bom = BOM if stored.startswith(BOM) else ""
+    old, new = split_lines(stored.removeprefix(BOM)), split_lines(text)
+    newline = (old[0][len(old[0].rstrip("\r\n")) :] if old else "") or "\n"
+    lines, added = [], []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, list(map(with_newline, old)), new).get_opcodes():
+        if kind == "equal":
+            lines += old[start:end]
+        else:
+            added += new[new_start:new_end]
+            lines += [with_newline(line, newline) for line in new[new_start:new_end]]
+    return bom + "".join(lines), "".join(added)

@@ -1,0 +1,44 @@
+"""Cockpit's write lock, so that a directory can be shared with its sessions.
+
+Making the folder `.locks/write` takes the lock, and its file `owner` says who has it. Age never breaks it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from memory.directory.confine import confined
+from memory.entry import one_line
+from memory.errors import MemoryRefused
+
+_LOCK = ".locks/write"
+
+
+@contextmanager
+def write_lock(root: Path, run: str, now: datetime) -> Iterator[None]:
+    """Refuses at once if another has it, since all of memory would wait too.
+
+    The caller sees to it that only one holder goes by `run`, so a lock in that name was left by a crash.
+    """
+    if not confined(root, f"{_LOCK}/owner"):
+        raise MemoryRefused("outside_directory", path=_LOCK)
+    lock, signature = root / _LOCK, f"run: {run}\n"
+    owner, is_first = lock / "owner", not lock.parent.exists()
+    try:
+        lock.mkdir(parents=True)
+    except FileExistsError:
+        holder = owner.read_text(encoding="utf-8", errors="replace") if owner.is_file() else ""
+        if not holder.startswith(signature):
+            since = next((line[6:] for line in holder.splitlines() if line.startswith("since:")), "?")
+            raise MemoryRefused("directory_locked", since=one_line(since)[:40]) from None
+    try:
+        about = f"cwd: {root}\nsince: {now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}\ntask: writing a change\n"
+        owner.write_text(signature + about, encoding="utf-8")
+        yield
+    finally:
+        owner.unlink(missing_ok=True)
+        lock.rmdir()
+        if is_first:
+            with suppress(OSError):  # Someone has taken the lock already.
+                lock.parent.rmdir()
