@@ -67,6 +67,8 @@ class ChangeSet:
     scopes: frozenset[Scope]
     """Those in which a file changed."""
     files: tuple[FileChange, ...] = ()
+    undoes: str | None = None
+    """The id of the set that this one took back."""
 
     @property
     def added(self) -> tuple[Entry, ...]:

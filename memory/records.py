@@ -65,7 +65,7 @@ class Record:
             (first, arrival), (last, departure) = steps[0], steps[-1]
             differences.append(Difference(number, _entry(last, departure.old), _entry(first, arrival.new)))
         author, files = Author(self.person, self.by), tuple(_file_change(patch) for patch in self.files if patch.path)
-        return ChangeSet(self.id, self.number, self.at, author, tuple(differences), self.scopes, files)
+        return ChangeSet(self.id, self.number, self.at, author, tuple(differences), self.scopes, files, self.undoes)
 
     def way_back(self, later: Sequence["Record"], only: int | None) -> list[Patch]:
         """Patches that put back what this set, or one difference of it, replaced. `later` is oldest first."""

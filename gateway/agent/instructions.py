@@ -6,14 +6,13 @@ from typing import Literal
 
 from gateway.access import narrowest
 from gateway.caller import Caller
-from gateway.errors import Refused, explain
+from gateway.directory import prefix
+from gateway.errors import explain
 from gateway.models.interface import ToolSpec
 from memory.scope import Scope
 from memory.view import View
 
 ReadMode = Literal["snapshot", "live", "on_demand"]
-
-LONGEST_PERSONA = 16_000
 
 _ROLE = """\
 You are {bot}, an assistant in a chat app on a phone. Answer in the user's language, briefly, in plain Markdown.
@@ -57,9 +56,10 @@ def read_setup(caller: Caller, model: str, tools: tuple[ToolSpec, ...] | None) -
     parts = (
         f"{role}\n{_WITHOUT_TOOLS if tools is None else _WITH_TOOLS}",
         f"{_READING[read]}\n{_on_writing(caller, tools or ())}" if caller.access.reads else "",
-        _persona(caller),
+        prefix.guide(caller) if any(tool.name == "read_bot_file" for tool in tools or ()) else "",
+        prefix.persona(caller),
     )
-    problems = tuple(explain(problem, caller.words) for problem in memory.problems)
+    problems = (*(explain(problem, caller.words) for problem in memory.problems), *prefix.problems(caller))
     return Setup(model, "\n\n".join(filter(None, parts)), tools or (), caller.access.reads, read, problems), memory
 
 
@@ -73,16 +73,3 @@ def _on_writing(caller: Caller, tools: tuple[ToolSpec, ...]) -> str:
         return _NOT_WRITING
     writing = _WRITING.format(default=narrowest(reads)[0].key, scopes=", ".join(scope.key for scope in reads))
     return f"{writing}\n{_CONFIRMING}" if mode == "confirm" else writing
-
-
-def _persona(caller: Caller) -> str:
-    file = caller.home.paths.bot(caller.access.bot) / "BOT.md"
-    try:
-        text = file.read_text(encoding="utf-8-sig").strip()
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise Refused("chat.persona_not_utf8", bot=caller.access.bot) from None
-    if len(text) > LONGEST_PERSONA:
-        raise Refused("chat.persona_too_long", bot=caller.access.bot, length=len(text), limit=LONGEST_PERSONA)
-    return text

@@ -5,11 +5,15 @@ from gateway.agent.context import sees_all
 from gateway.agent.preview import fullness
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
+from gateway.directory import prefix
+from gateway.directory.touched import touched_in
 from gateway.errors import explain
+from gateway.memories.wording import literal
 from gateway.rules import manage
-from gateway.store import outbox
+from gateway.store import history, outbox
 from gateway.store.usage import Dimension, Selection, cache_share
 from gateway.usage import caps, report
+from memory.scope import Scope
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
 _MOST_SHARES = 4
@@ -23,11 +27,13 @@ async def status(caller: ChatCaller, _: str) -> str:
         words("status.model", model=caller.model or words("status.none")),
         *await _context(caller),
         words("status.memory", scopes=", ".join(scope.key for scope in access.reads) or words("status.none")),
+        *await _files(caller),
         words("status.rules", count=len(await manage.own(caller))),
     ]
     if everything:
         memory = await asyncio.to_thread(home.memory.view, access.reads)
-        lines += [*(explain(problem, words) for problem in memory.problems), *_channels(caller)]
+        lines += [explain(problem, words) for problem in memory.problems]
+        lines += [*await asyncio.to_thread(prefix.problems, caller), *_channels(caller)]
     since = home.now() - _FAILURES_SHOWN_FOR
     counts = await home.db.read(outbox.count_undelivered, None if everything else caller.chat.id, since)
     lines += [words(f"status.letters_{state}", count=count) for state, count in counts.items()]
@@ -59,6 +65,16 @@ async def _context(caller: ChatCaller) -> list[str]:
     if (share := await caller.home.db.read(cache_share, caller.conversation.id)) is not None:
         lines.append(caller.words("status.cache", share=share))
     return lines
+
+
+async def _files(caller: ChatCaller) -> list[str]:
+    if Scope("bot", caller.access.bot) not in caller.access.reads:
+        return []
+    _, records = await caller.home.db.read(history.current, caller.conversation.id)
+    last = max((record.turn for record in records), default=0)
+    touched = touched_in([record for record in records if record.turn == last])
+    lists = {"status.files_read": touched.read, "status.files_changed": touched.changed}
+    return [caller.words(key, files=", ".join(map(literal, paths))) for key, paths in lists.items() if paths]
 
 
 def _channels(caller: ChatCaller) -> list[str]:

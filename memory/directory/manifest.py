@@ -61,10 +61,16 @@ def files_named(text: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if name != BOT_FILE]
 
 
+def is_in_use(directory: Directory) -> bool:
+    """Whether there is more to it than a persona. Dot files, such as `.DS_Store` and `.gitignore`, do not count."""
+    if any(name != BOT_FILE and name[0] != "." for name in directory.files()):
+        return True
+    return bool(files_named(_bot_text(directory)) or skills_of(directory))
+
+
 def skills_of(directory: Directory) -> list[Skill]:
     """The rows of BOT.md's table, then the other folders of `skills/`."""
-    bot_file = directory.find(BOT_FILE)
-    skills = [_skill(directory, *row) for row in _rows(bot_file.text if bot_file else "")]
+    skills = [_skill(directory, *row) for row in _rows(_bot_text(directory))]
     listed = {skill.file for skill in skills if skill.file}
     for path in sorted(directory.root.glob(f"skills/*/{SKILL_FILE}")):
         skill = _skill(directory, "", "", path.relative_to(directory.root).as_posix())
@@ -87,6 +93,13 @@ def is_guarded(directory: Directory, name: str) -> bool:
     guarded += [skill.file for skill in skills_of(directory) if skill.file]
     path = Path(folded(str(directory.locate(name))))
     return any(path.is_relative_to(folded(os.path.realpath(each))) for each in guarded)
+
+
+def _bot_text(directory: Directory) -> str:
+    try:
+        return directory.read(BOT_FILE).text
+    except MemoryRefused:  # There is none, or else its fault is told when the prompt is made.
+        return ""
 
 
 def _skill(directory: Directory, name: str, description: str, written: str) -> Skill:

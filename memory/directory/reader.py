@@ -76,10 +76,6 @@ class Directory:
     def has(self, name: str) -> bool:
         return self.allows(name) and os.path.exists(self.locate(name))  # noqa: PTH110  Unlike Path's, it never raises.
 
-    def holds_more_than_bot_file(self) -> bool:
-        """Dot files, such as `.DS_Store` and `.gitignore`, do not count."""
-        return any(name != BOT_FILE and name[0] != "." for name in self.files())
-
     def files(self, folder: str = "") -> Iterator[str]:
         """Each folder's files by name, then its folders'. A link to a folder is not entered."""
         for parent, folders, names in os.walk(self.locate(folder)):
