@@ -31,6 +31,17 @@ class Response:
     content_type: str  # The whole header, with its charset.
     body: bytes = field(repr=False)
 
+    def decoded(self) -> tuple[str, str]:
+        """The body's encoding and its text, as a browser would read them. Blocks."""
+        from w3lib.encoding import html_to_unicode
+
+        return html_to_unicode(self.content_type, self.body, url=self.address)
+
+    @property
+    def address(self) -> str:
+        """What its links are relative to. They must not inherit a password."""
+        return str(self.url.with_user(None))
+
 
 @dataclass(frozen=True)
 class Client:

@@ -22,6 +22,8 @@ from gateway.web.parsing import parsed
 MOST_READ = 200
 MOST_SHOWN = 20
 
+_INLINE = ("a", "b", "code", "em", "font", "i", "mark", "span", "strong", "sub", "sup", "u")  # They split no word.
+
 
 @dataclass(frozen=True)
 class _Feed:
@@ -54,9 +56,12 @@ def _take_new(tx: Tx, caller: ChatCaller, source: str, feed: _Feed) -> list[str]
 def _parse(response: Response, zone: tzinfo) -> _Feed:
     import feedparser
 
-    headers = {"content-type": response.content_type, "content-location": str(response.url.with_user(None))}
-    # Given bytes or text that name a local file, feedparser would read that file.
-    document = feedparser.parse(io.BytesIO(response.body), response_headers=headers)
+    encoding, _ = response.decoded()
+    headers = {"content-type": f"application/xml; charset={encoding}", "content-location": response.address}
+    # Given bytes or text that name a local file, feedparser would read that file. Cleaning the items' HTML would take
+    # most of its time, and only their words are kept.
+    body = io.BytesIO(response.body)
+    document = feedparser.parse(body, response_headers=headers, sanitize_html=False, resolve_relative_uris=False)
     if not (document.get("version") or document.entries):
         raise WebError("web.not_a_feed")
     items: dict[str, Item] = {}
@@ -85,16 +90,25 @@ def _plain(element: Any, name: str) -> str:
     words = _Words()
     words.feed(text)
     words.close()
-    return " ".join(words.found)
+    return "".join(words.found)
 
 
 class _Words(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.found: list[str] = []
+        self.cdata_elem: str | None = None  # The parser's own note of the raw element that it is in.
 
     def handle_data(self, data: str) -> None:
-        self.found.append(data)
+        if self.cdata_elem not in ("script", "style"):
+            self.found.append(data)
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag not in _INLINE:
+            self.found.append(" ")
 
 
 def _digest(text: str) -> str:

@@ -44,6 +44,20 @@ async def test_a_gbk_feed_reads_the_same_each_time_in_a_chat(bot, site):
     assert await result_of(bot, "read_feed", url=url) == first
 
 
+async def test_gbk_is_read_where_a_feed_declares_nothing_or_its_server_is_wrong(bot, site):
+    rss = '<rss version="2.0"><channel><item><title>朱镕基出席经济工作会议</title></item></channel></rss>'
+    for start, kind in (("", "text/xml"), ('<?xml version="1.0" encoding="gb2312"?>', "text/xml; charset=utf-8")):
+        url = site.file("/rss", (start + rss).encode("gbk"), kind)
+        assert "朱镕基出席经济工作会议" in await result_of(bot, "read_feed", url=url)
+
+
+async def test_a_summary_keeps_its_words_whole_and_loses_its_scripts(bot, site):
+    html = "<style>p{}</style><p>国产<b>芯</b>片</p><script>go()</script><p>出口<br>增长</p>"
+    assert (await result_of(bot, "read_feed", url=site.feed("/rss", [Post("甲", html)]))).endswith(
+        " 国产芯片 出口 增长"
+    )
+
+
 async def test_a_body_that_names_a_local_feed_is_not_a_feed(bot, site):
     local = bot.write("private.xml", ATOM)
     assert "不是 RSS" in await result_of(bot, "read_feed", url=site.file("/rss", str(local)))

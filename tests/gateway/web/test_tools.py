@@ -4,6 +4,7 @@ from gateway.errors import Refused, explain
 from gateway.locales import Words
 from gateway.settings.file import SettingsFile
 from gateway.tools import web
+from gateway.web.pages import MOST_ELEMENTS
 from tests.fakes.web import SEARCH_KEY, Post
 from tests.gateway.web.support import last_result, result_of
 from tests.world import ANN, APP, BO, until, uses
@@ -26,12 +27,26 @@ async def test_gbk_is_read_wherever_it_is_declared_even_as_gb2312(bot, site):
     assert STORY in await result_of(bot, "web_fetch", url=site.file("/b", STORY.encode("gbk"), "text/csv; charset=GBK"))
 
 
+async def test_gbk_is_read_where_nothing_declares_it(bot, site):
+    script = f"<script>{'var a = 1;' * 900}</script>"
+    for text in (STORY, "报名现已开放"):
+        page = f"<html><head>{script}</head><body><article><p>{text}</p></article>{script}</body></html>"
+        assert text in await result_of(bot, "web_fetch", url=site.file("/a", page.encode("gbk"), "text/html"))
+    assert STORY in await result_of(bot, "web_fetch", url=site.file("/b", STORY.encode("gbk"), "text/plain"))
+
+
+async def test_only_the_start_of_a_huge_page_is_searched_for_its_text(bot, site):
+    script, filler = f"<script>{'var a = 1;' * 100_000}</script>", "<i></i>" * MOST_ELEMENTS
+    url = site.page("/a", f"{script}<p>{STORY}</p><div>{filler}<p>最后一段。</p></div><p>还有一段。</p>")
+    assert (await result_of(bot, "web_fetch", url=url)).endswith(f"{STORY}\n[Cut: there is more.]")
+
+
 async def test_json_and_text_come_as_they_are_up_to_a_limit(bot, site):
     json = '{"天气": "<b>晴</b>"}'
     assert (await result_of(bot, "web_fetch", url=site.file("/a", json, "application/json"))).endswith(json)
     long = await result_of(bot, "web_fetch", url=site.file("/b", "字" * 20_000))
     assert long.count("字") == 12_000
-    assert long.endswith("of 20000 characters.]")
+    assert long.endswith("[Cut: there is more.]")
 
 
 async def test_failures_name_their_cause_and_count_as_outside_content(bot, site):
