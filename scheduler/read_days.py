@@ -1,11 +1,13 @@
 """Reads a date, or the days on which something repeats. A reader that finds nothing returns None."""
 
 import re
+from calendar import monthrange
 from datetime import date, timedelta
 
 from scheduler.cursor import NUMBER, WORD_END, Cursor, number
 from scheduler.days import DAILY, DAY_NAMES, WEEKDAYS, WEEKENDS, Days, Monthly, Weekly, Yearly
 from scheduler.errors import ScheduleRefused
+from scheduler.read_time import LOOKS_LIKE_CLOCK
 from scheduler.workdays import Workdays
 
 _EVERY = "(?:every|each|每 [个逢]?)"
@@ -39,7 +41,7 @@ _MONTH_DAYS = (
 )
 _DATES = (
     rf"(?P<year>[0-9]{{4,}}) [-/.] (?P<month>[0-9]{{1,2}}) [-/.] {_DAY}",
-    rf"(?P<year>[0-9]{{4,}}) 年 {_MONTH_DAYS[1]}",
+    rf"(?P<year>[0-9]{{4,}}|[今明后]) 年 {_MONTH_DAYS[1]}",
     *(rf"{month_day}(?:,? (?P<year>[0-9]{{4}})(?![0-9]))?" for month_day in _MONTH_DAYS),
 )
 # What follows a look-ahead, as the 晚 of 今晚, is left for the clock.
@@ -104,11 +106,25 @@ def read_date(cursor: Cursor, today: date) -> date | None:
         if cursor.take(pattern):
             return today + timedelta(days=ahead)
     if match := _take_date(cursor, _DATES):
-        if match["year"]:
-            return _date(match, int(match["year"]))
+        if year := match["year"]:
+            return _date(match, int(year) if year.isascii() else today.year + "今明后".index(year))
         day = _date(match, _LEAP_YEAR)
         return _date(match, today.year + ((day.month, day.day) < (today.month, today.day)))
-    return _read_day_of_week(cursor, today)
+    return _read_day_of_month(cursor, today) or _read_day_of_week(cursor, today)
+
+
+def _read_day_of_month(cursor: Cursor, today: date) -> date | None:
+    """`15号`, `下个月1号`, `月底`. Only before a clock, since 3号会议室 is no date."""
+    named = rf"(?:(?P<month>[这本]|下{{1,2}})个?月)? (?:(?P<day>{NUMBER}) [日号]|月?[底末])"
+    if not (match := cursor.take(f"{named}(?= [,的]? {LOOKS_LIKE_CLOCK})")):
+        return None
+    day = number(match["day"]) if match["day"] else None
+    ahead = match["month"].count("下") if match["month"] else day is not None and day < today.day
+    year, month = divmod(12 * today.year + today.month - 1 + ahead, 12)
+    _, last = monthrange(year, month + 1)
+    if day is not None and not 1 <= day <= last:
+        raise ScheduleRefused("bad_date", date=f"{month + 1}月{day}日")
+    return date(year, month + 1, day or last)
 
 
 def _read_day_of_week(cursor: Cursor, today: date) -> date | None:

@@ -60,6 +60,7 @@ def read_clock(cursor: Cursor, *, daily: bool = False) -> time | None:
         cursor.position = start
         return None
     part = cursor.take(f"(?P<name>{_AM_PM})") or cursor.take(f"in the (?P<name>{_PART_OF_DAY})") or part
+    cursor.take("左右|的时候")
     hour, minute, second = _clock(match, part["name"] if part else None)
     if hour == 24 and not daily:
         raise ScheduleRefused("unclear_midnight")

@@ -19,6 +19,14 @@ _MIN_INTERVAL = timedelta(minutes=1)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _QUOTE = "[\"'`“”]"
 _SHOWN_LENGTH = 40
+_SOME_DAYS = f"(?:周末|双休日|节?假日|工作日|{WEEKDAY}[一二三四五六日]*|(?:week(?:day|end)|workday|holiday)s{WORD_END})"
+# What narrows a repeat, as in 每天8点（周末除外） and "every 1h on weekdays".
+_CONDITIONS = (
+    f"(?:仅限?|只在|除了?|跳过|不含|(?:except|only|(?:but )?not)(?: on)?|on) {_SOME_DAYS}",
+    rf"{_SOME_DAYS}(?: [、和及]? {_SOME_DAYS})* (?:除外|跳过|only{WORD_END}|\)|(?:不用|不要|不提醒|不发)(?!\w))",
+    r"(?:工作日|周末|weekdays)(?:[\s,]|$)",
+    f"(?:持续|连续|for) {NUMBER} 个? (?:[天周月]|小时|(?:hour|day|week|month)s?{WORD_END})|between [0-9]",
+)
 
 
 def parse(when: str, zone: ZoneInfo, now: datetime, workdays: Workdays = STATUTORY) -> Schedule:
@@ -89,6 +97,7 @@ def _read_whole(text: str, zone: ZoneInfo, now: datetime, workdays: Workdays) ->
 
 
 def _read(cursor: Cursor, zone: ZoneInfo, now: datetime, workdays: Workdays) -> Schedule:
+    cursor.take("在")
     schedule = (
         _read_cron(cursor, zone)
         or _read_by_calendar(cursor, zone, now, workdays)
@@ -98,6 +107,8 @@ def _read(cursor: Cursor, zone: ZoneInfo, now: datetime, workdays: Workdays) -> 
     if not schedule:
         raise ScheduleRefused("unreadable")
     _refuse_unread_time(cursor, zone)
+    if schedule.repeats and any(cursor.peek(f"[,(]? (?:{each})") for each in _CONDITIONS):
+        raise ScheduleRefused("condition")
     return schedule
 
 

@@ -25,7 +25,8 @@ REFUSED = {
     "needs_day_of_month": "monthly 09:00|monthly 0 09:00|monthly 32 09:00|每月9点|每月第一个周一 9点",
     "needs_date": "yearly 09:00|每年农历八月十五 9点",
     "bad_time": "daily 25:00|daily 8:60|daily 8:5|daily 8:300|daily 8:00:61|每天8点75|每天二十五点",
-    "bad_date": "once 2027-02-29 09:00|yearly 02-30 09:00|yearly 14-03 09:00|2月30日 9点|once 9999-12-31 23:59",
+    "bad_date": "once 2027-02-29 09:00|yearly 02-30 09:00|yearly 14-03 09:00|2月30日 9点|once 9999-12-31 23:59"
+    "|下个月31号 9点",
     "wrong_part_of_day": "daily 15:00 am|每天上午15点|每天晚上1点|每天上午12点",
     "unclear_hour": "明天3点|每天五点半|daily at 3|每周一三点",
     "unclear_midnight": "今晚12点|每周一晚上十二点|weekdays 24:00|tonight at midnight",
@@ -37,6 +38,8 @@ REFUSED = {
     "several_times": "daily 08:00,20:00|daily 8am and 8pm|daily 08:00 20:00|每天8点和晚上8点|每月1号和15号 9点"
     "|monthly 1,15 09:00|2027-01-04 09:00-10:00|每周一9点和周四10点|weekly mon 9:00 and thu 10:00",
     "interval_with_time": "every 2d 08:00|every 2 days at 8|每两天早上8点|每小时30分|每两周周一|every 1h from 9 to 5",
+    "condition": "每天 8:00 周末除外|每天8点（周末除外）|每天8点，周六日不用|每天8点 仅工作日|每小时 工作日"
+    "|每天9点 连续7天|every 1h on weekdays|daily 8:00 (except weekends)|every 30m for 2 hours|every 1h between 9 and 5",
     "zone_in_schedule": "daily 08:00 UTC|daily 8am PST|daily 08:00 Asia/Tokyo|每天8点（北京时间）",
     "past": "once 2026-03-04 10:00|once 2020-01-01 08:00|in 0m|9:00|今天早上8点|昨天15点|这周一9点",
     "never": "cron 0 9 */31 2 mon#2",
