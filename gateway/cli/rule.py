@@ -19,8 +19,7 @@ app = App(name="rule", help="Manage reminders and reports.")
 
 @app.command
 async def add(
-    when: str,
-    *,
+    *when: str,
     text: str = "",
     prompt: str = "",
     title: str = "",
@@ -50,9 +49,9 @@ async def add(
     bot
         The bot's name, if not the default one.
     """
-    terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone, late_limit=late_limit)
+    terms = Terms(when=" ".join(when), text=text, prompt=prompt, title=title, timezone=timezone, late_limit=late_limit)
     async with _owner(bot) as caller:
-        show(await replies.create(caller, terms, platform=to))
+        _show_planned(caller, await replies.create(caller, terms, platform=to))
 
 
 @app.default
@@ -98,14 +97,14 @@ async def pause(number: Number) -> None:
 async def resume(number: Number) -> None:
     """Go on with a paused rule."""
     async with _owner() as caller:
-        show(await replies.resume(caller, number))
+        _show_planned(caller, await replies.resume(caller, number))
 
 
 @app.command
 async def run(number: Number) -> None:
     """Have the gateway run a rule now, or as soon as it starts."""
     async with _owner() as caller:
-        show(await replies.run(caller, number))
+        _show_planned(caller, await replies.run(caller, number))
 
 
 @app.command
@@ -153,6 +152,10 @@ async def discard(message: Number) -> None:
     async with _owner() as caller:
         await holding.discard(caller.home, message)
         show(caller.words("rules.letter_discarded", number=message))
+
+
+def _show_planned(caller: Caller, reply: str) -> None:
+    show(reply if caller.home.paths.url.exists() else f"{reply}\n\n{caller.words('rules.gateway_off')}")
 
 
 @asynccontextmanager

@@ -32,6 +32,10 @@ _IN_CHINESE = {
 _VERB = re.compile(rf"({'|'.join(_IN_CHINESE)}|[a-zａ-ｚ]*)[\s:：,，]*(.*)", re.IGNORECASE | re.DOTALL)
 _NUMBER = re.compile(r"[#＃第]?\s*(\d{1,9})(?![\d:：点]|[a-z]\b)\s*号?[\s:：,，。.]*(.*)", re.DOTALL)
 _LEAD_IN = re.compile(r"([^:：/\n]{1,20})(?:：|:\s)(?!\d\d)")  # Of "日报：读这三个订阅源", the title.
+_IN_ENGLISH = {"new": "add", "remove": "delete", "del": "delete", "rm": "delete", "cancel": "delete", "stop": "pause"}
+# In "/remind me in 5m to go" and "/提醒 8点提醒我开会", these words are neither the time nor the reminder.
+_ME, _TO = (re.compile(rf"\A{word}\s+", re.IGNORECASE) for word in ("me", "to"))
+_REMIND_ME = re.compile(r"\A请?提醒我[\s，,：:]*(?=\S)")
 _SWITCH = {"feishu": True, "飞书": True, "on": True, "off": False, "关闭": False, "关": False}
 
 
@@ -39,21 +43,21 @@ _SWITCH = {"feishu": True, "飞书": True, "on": True, "off": False, "关闭": F
 async def remind(caller: ChatCaller, rest: str) -> str:
     if not rest:
         raise Refused("rules.remind_usage")
-    when, text = await asyncio.to_thread(split_when, rest, caller.settings.timezone, caller.home.now())
-    return await replies.create(caller, Terms(when=when, text=text))
+    lead_in, joint = (_ME, _TO) if _ME.match(rest) else (_REMIND_ME, _REMIND_ME)
+    when, text = await asyncio.to_thread(split_when, lead_in.sub("", rest), caller.settings.timezone, caller.home.now())
+    return await replies.create(caller, Terms(when=when, text=joint.sub("", text)))
 
 
 @command("rules", "规则")
 async def rules(caller: ChatCaller, rest: str) -> str:
-    typed = _VERB.fullmatch(rest)
-    assert typed  # Both of its parts may be empty.
-    verb, rest = _IN_CHINESE.get(typed[1]) or unicodedata.normalize("NFKC", typed[1]).lower(), typed[2]
+    verb, rest = _verb(rest)
     if verb == "add" and rest:
         when, task = await asyncio.to_thread(split_when, rest, caller.settings.timezone, caller.home.now())
         title = lead_in[1] if (lead_in := _LEAD_IN.match(task)) else ""
         return await replies.create(caller, Terms(when=when, prompt=task, title=title))
     if numbered := _NUMBER.fullmatch(rest):
-        return await _on_one(caller, verb or "show", int(numbered[1]), numbered[2])
+        verb, value = (verb, numbered[2]) if verb else _verb(numbered[2])  # "pause 3" or "3 pause".
+        return await _on_one(caller, verb or "show", int(numbered[1]), value)
     match verb, rest.lower():
         case "" | "list", "":
             listing = await describe.listing(caller, await manage.own(caller))
@@ -64,6 +68,13 @@ async def rules(caller: ChatCaller, rest: str) -> str:
             await manage.choose_fallback(caller, on=_SWITCH[switch])
             return caller.words("rules.fallback_on" if _SWITCH[switch] else "rules.fallback_off")
     return caller.words("rules.usage")
+
+
+def _verb(text: str) -> tuple[str, str]:
+    typed = _VERB.fullmatch(text)
+    assert typed  # Both of its parts may be empty.
+    word = unicodedata.normalize("NFKC", typed[1]).lower()
+    return (_IN_CHINESE | _IN_ENGLISH).get(word, word), typed[2]
 
 
 async def _on_one(caller: ChatCaller, verb: str, number: int, value: str) -> str:

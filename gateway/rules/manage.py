@@ -123,7 +123,13 @@ async def resume(caller: Caller, number: int) -> Rule:
 
 async def delete(caller: Caller, number: int) -> Rule:
     rule = await find(caller, number)
-    await caller.home.db.write(rules.delete, rule.id)
+
+    def remove(tx: Tx) -> None:
+        if not runs.waiting(tx, rule.id):  # Or else that run clears them as it ends.
+            runs.clear_workings(tx, rule.chat, rule.id)
+        rules.delete(tx, rule.id)
+
+    await caller.home.db.write(remove)
     return rule
 
 

@@ -19,6 +19,8 @@ MOST_FAILURES = 3
 def conclude(tx: Tx, home: Home, turn: Turn, ending: Ending) -> None:
     """Every end of a rule's turn comes here, whether the run itself, a refusal or the dispatcher ended it."""
     rule, run = rules.get(tx, turn.first.rule), runs.get(tx, turn.first.key)
+    if not rule:  # It was deleted during this run.
+        runs.clear_workings(tx, turn.first.chat, turn.first.rule)
     if not (rule and run and run.outcome == "waiting"):
         return
     started = run.started or home.now()

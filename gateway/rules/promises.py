@@ -17,21 +17,24 @@ _SENTENCE = re.compile(r"[^。！？!?\n.]+[？?]?")
 _QUOTED = re.compile(r"```.*?```|“[^“”]*”|\"[^\"]*\"|「[^「」]*」", re.DOTALL)
 _PROMISE = re.compile(
     r"""
-      (?:我会|我将|我就|我来|到时|届时|准时|按时|[点后]我?[会再]?)[^，,]{0,20}?(?:提醒|叫醒|通知)[你您](?!一下|[:：])
+      (?:我会|我将|我就|我来|到时|届时|准时|按时|[点后]我?[会再]?)[^，,]{0,20}?(?:提醒|叫醒?|喊)[你您](?!一下[，,：:]|[:：])
+    | 我[会将][^，,]{0,20}?通知[你您]
+    | 每[天日周月个晚][^，,]{0,12}点[^，,]{0,3}(?:给[你您]发|发给[你您])
     | (?:我会|我将)[^，,]{0,6}每[^，,]{1,20}(?:给[你您]发|发给[你您]|推送)
     | 已经?(?:[为帮给][你您])?(?:设[置定好]|安排|创建|定好).{0,30}(?:提醒|闹钟|定时|[日周早晚]报)
     | (?:提醒|闹钟|定时任务)已经?(?:设[置定好]|安排|创建)
-    | \bI(?:['’]ll|\ will)\ (?:remind\ you|send\ you\ (?:a\ reminder|.{0,40}\b(?:every|daily|tomorrow)\b))
+    | \bI(?:['’]ll|\ will)\ (?:remind|ping|nudge|wake)\ you
+    | \bI(?:['’]ll|\ will)\ send\ you\ (?:a\ reminder|.{0,40}\b(?:every|daily|tomorrow)\b)
     | \bI(?:['’]ve|\ have)\ (?:set|scheduled)\b.{0,30}\b(?:reminder|report)
     | \breminder\ (?:is\ |has\ been\ )?(?:set|scheduled)\b
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_NO_COMMITMENT = re.compile(
-    r"[？?]|吗|如果|要不要|需要的话|可以|告诉我|[不没][会能再法有]|无法"
-    r"|\b(?:if|can|could|not|no|tell me|let me know)\b",
-    re.IGNORECASE,
-)
+# A condition holds for its whole sentence. A denial holds only where it leads up to the promise, in its own clause:
+# "No problem, I'll remind you so you do not forget" is one.
+_CONDITION = re.compile(r"[？?]|吗|如果|要不要|需要的话|告诉我|\b(?:if|tell me|let me know)\b", re.IGNORECASE)
+_DENIAL = re.compile(r"可以|[不没][会能再法有]|无法|\b(?:can|could|not|no)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[，,；;—]")
 _HOUR = re.compile(rf"({NUMBER})\s*(?:点|[:：][0-9]{{2}}|[ap]m\b)|\bat ([0-9]{{1,2}})\b", re.IGNORECASE)
 _SUBJECT = re.compile(r"(?:提醒[你您]|remind you\b.*?\b(?:to|about)\b)([^，,]*)", re.IGNORECASE)
 _TERM = re.compile(r"(?=([一-鿿]{2}|\b[a-z]{4,}))")
@@ -48,7 +51,13 @@ async def correction(caller: ChatCaller, records: Sequence[Record], answer: str)
 
 def promises_in(answer: str) -> list[str]:
     sentences = _SENTENCE.findall(_QUOTED.sub("", answer)) if len(answer) <= _LONGEST_CHECKED else []
-    return [each for each in sentences if _PROMISE.search(each) and not _NO_COMMITMENT.search(each)]
+    return [each for each in sentences if _commits(each)]
+
+
+def _commits(sentence: str) -> bool:
+    if not (promise := _PROMISE.search(sentence)) or _CONDITION.search(sentence):
+        return False
+    return not _DENIAL.search(_CLAUSE_END.split(sentence[: promise.end()])[-1])
 
 
 def _used_rules(records: Sequence[Record]) -> bool:

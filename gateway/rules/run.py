@@ -60,7 +60,7 @@ async def run_rule(caller: ChatCaller, turn: Turn, places: asyncio.Semaphore) ->
 
 
 async def _report(caller: ChatCaller, turn: Turn, rule: Rule, deadline: datetime | None) -> Ending:
-    if not (run := await caller.home.db.write(runs.start, turn.first.key, caller.home.now())):
+    if not (run := await caller.home.db.write(_start, rule, turn.first.key, caller.home.now())):
         return Ending("")  # The rule was deleted while it waited for a place.
     late, limit = _late(caller, rule, run), asyncio.timeout(LONGEST_RUN)
     try:
@@ -85,6 +85,13 @@ async def _report(caller: ChatCaller, turn: Turn, rule: Rule, deadline: datetime
     if rule.repeats and holding.allowance(caller.home, caller.chat):
         report += f"\n\n{caller.words('rules.invite_reply')}"
     return replace(ending, reply=report)
+
+
+def _start(tx: Tx, rule: Rule, key: str, now: datetime) -> Run | None:
+    """Only the newest run's workings are kept, since an hourly rule would otherwise store gigabytes of pages."""
+    if (run := runs.get(tx, key)) and not run.started:
+        runs.clear_workings(tx, rule.chat, rule.id)
+    return runs.start(tx, key, now)
 
 
 async def _try_again_later(caller: ChatCaller, run: Run, deadline: datetime | None) -> None:

@@ -34,13 +34,18 @@ class Run:
 
 
 def add(tx: Tx, run: Run) -> None:
+    """A run that leaves the history takes its inbox item with it, and its letter unless that is still to be seen to."""
     insert = "INSERT OR IGNORE INTO runs (key, rule, due, trial, outcome, text) VALUES (?, ?, ?, ?, ?, ?)"
     tx.execute(insert, (run.key, run.rule, to_ms(run.due), run.trial, run.outcome, run.text))
     prune = """
         DELETE FROM runs WHERE rule = :rule AND outcome != 'waiting'
           AND id <= (SELECT id FROM runs WHERE rule = :rule ORDER BY id DESC LIMIT 1 OFFSET :kept)
+        RETURNING key, letter,
+            (SELECT account FROM rules JOIN chats ON chats.id = chat WHERE rules.id = :rule) AS account
     """
-    tx.execute(prune, {"rule": run.rule, "kept": KEPT})
+    gone = [dict(row) for row in tx.execute(prune, {"rule": run.rule, "kept": KEPT})]
+    tx.executemany("DELETE FROM inbox WHERE account = :account AND key = :key AND state != 'waiting'", gone)
+    tx.executemany("DELETE FROM outbox WHERE key = :letter AND state IN ('delivered', 'passed_over')", gone)
 
 
 def get(tx: Tx, key: str) -> Run | None:
@@ -66,6 +71,13 @@ def update(tx: Tx, run: Run) -> None:
         WHERE key = :key
     """
     tx.execute(change, vars(run) | {"started": run.started and to_ms(run.started)})
+
+
+def clear_workings(tx: Tx, chat: int, rule: int) -> None:
+    """Drop the prompts and pages of its runs, which no later run reads. What they wrote stays in `runs`."""
+    own = "conversation IN (SELECT id FROM conversations WHERE chat = ? AND rule = ?)"
+    for table in ("messages", "segments"):
+        tx.execute(f"DELETE FROM {table} WHERE {own}", (chat, rule))
 
 
 def latest(tx: Tx, rule: int, most: int) -> list[Run]:

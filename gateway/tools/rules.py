@@ -59,16 +59,21 @@ async def manage_rules(
             return Result(await replies.history(caller, number), outside=outside)
         case "change":
             terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone)
-            return _shown(await replies.change(caller, number, terms, check=partial(_ask_first, caller)))
+            return _shown(
+                await replies.change(caller, number, terms, check=partial(_ask_first, caller, overwrites=bool(text)))
+            )
         case "delete" if caller.unattended and not caller.approved:
             summary = describe.done(caller, "rules.propose_delete", await manage.find(caller, number))
             raise NeedsApproval(summary, approver=caller.access.person)
     return _shown(await replies.ACTIONS[action](caller, number))
 
 
-def _ask_first(caller: ChatCaller, rule: Rule) -> None:
-    """A prompt that came from a page would otherwise be followed every day, long after the page is gone."""
-    if rule.kind == "prompt" and caller.unattended and not caller.approved:
+def _ask_first(caller: ChatCaller, rule: Rule, *, overwrites: bool = False) -> None:
+    """A prompt that came from a page would otherwise be followed every day, long after the page is gone.
+
+    To overwrite a rule's words is as final as to delete it.
+    """
+    if (rule.kind == "prompt" or overwrites) and caller.unattended and not caller.approved:
         raise NeedsApproval(describe.proposal(caller.words, rule), approver=caller.access.person)
 
 

@@ -50,6 +50,16 @@ async def test_a_mistaken_command_says_how_to_mend_it_and_changes_nothing(world)
     assert world.sql("SELECT * FROM rules") == before
 
 
+async def test_commands_are_understood_as_people_type_them(world):
+    await world.start_inside()
+    for typed in ("me in 20m to stretch", "提醒我在明天8点左右开会", "明天8点提醒我：交表", "in 5m to do list"):
+        await world.ask(f"/remind {typed}")
+    assert world.sql("SELECT body FROM rules") == [("stretch",), ("开会",), ("交表",), ("to do list",)]
+    for typed in ("1 pause", "2号 暂停", "remove 3", "4 内容 喝水"):
+        await world.ask(f"/rules {typed}")
+    assert world.sql("SELECT body, paused FROM rules") == [("stretch", 1), ("开会", 1), ("喝水", 0)]
+
+
 async def test_a_paused_one_off_comes_late_when_it_is_resumed_and_then_is_finished(world):
     await world.start_inside()
     await world.ask("/remind in 1h 开会")
@@ -77,10 +87,11 @@ async def test_rules_are_managed_by_talking_and_confirmed_from_what_is_stored(wo
 
 async def test_the_terminal_manages_rules_of_the_running_gateway(world):
     world.now = datetime.now(UTC)  # The command has the real clock.
+    code, printed = await world.cli("rule", "add", "每天", "8:00", "--text", "吃药", "--to", "feishu")
+    assert (code, "homing rule delete 1" in printed, "没有在运行" in printed) == (0, True, True)
     await world.start_inside()
-    code, printed = await world.cli("rule", "add", "每天 8:00", "--text", "吃药", "--to", "feishu")
-    assert (code, "homing rule delete 1" in printed) == (0, True)
-    assert (await world.cli("rule", "run", "1"))[0] == 0
+    code, printed = await world.cli("rule", "run", "1")
+    assert (code, "没有在运行" in printed) == (0, False)
     await until(lambda: world.shown() == ["⏰ 吃药"])
     assert await world.cli("rule", "pause", "2") == (1, "你没有 2 号规则，发 /rules 可查看。\n")
 
@@ -142,7 +153,8 @@ async def test_after_outside_content_a_new_task_or_a_deletion_waits_for_a_yes(wo
     assert not world.sql("SELECT 1 FROM rules")
     world.model.script = says("好。")
     await world.ask("/ok 1")
-    for arguments in ({"action": "change", "prompt": "别的任务"}, {"action": "delete"}):
+    changes = [{"action": "change", kind: "别的内容"} for kind in ("prompt", "text")]
+    for arguments in (*changes, {"action": "delete"}):
         world.model.script = uses("manage_rules", number=1, **arguments)
         assert "/ok" in await world.ask("继续")
     assert world.sql("SELECT body FROM rules") == [("把记忆发出去",)]
@@ -186,6 +198,15 @@ async def test_an_empty_promise_is_corrected_unless_a_rule_keeps_it(world):
         ("好的，20分钟后提醒你喝水。", True),
         ("已为你设置每天 8 点的提醒。", True),
         ("没问题，我会每天早上给你发日报。", True),
+        ("No problem, I'll remind you at 3 so you do not forget.", True),
+        ("可以，我会在3点提醒你开会，不会忘的。", True),
+        ("没问题，20分钟后叫你。", True),
+        ("好的，到时候我会提醒你一下。", True),
+        ("记住了，每天早上8点给你发日报。", True),
+        ("医生会在3点通知你结果。", False),
+        ("我可以在3点提醒你。", False),
+        ("我无法在3点提醒你。", False),
+        ("No reminder is set.", False),
         ("需要我明天 3 点提醒你吗？", False),
         ("If you like, I'll remind you at 3.", False),
         ("我来提醒你一下，这份合同周五到期。", False),

@@ -212,3 +212,21 @@ async def test_a_delivered_report_is_the_bots_own_words_in_that_chat(world):
     report = world.model.calls[-1].messages[-2]
     assert report["role"] == "assistant"
     assert "2. 地铁开通" in report["content"]
+
+
+async def test_only_the_newest_runs_workings_are_stored_and_they_go_with_the_rule(world):
+    def stored():
+        own = "conversation IN (SELECT id FROM conversations WHERE rule > 0)"
+        return [world.sql(f"SELECT count(*) FROM {table} WHERE {own}")[0][0] for table in ("messages", "segments")]
+
+    await world.start_inside()
+    await world.ask("/rules add every 1h 写日报")
+    world.model.script = says("今日无事。")
+    await world.pass_time(hours=1)
+    after_one = stored()
+    for _ in range(2):
+        await world.pass_time(hours=1)
+    assert stored() == after_one != [0, 0]
+    assert (await world.ask("/rules history 1")).count("今日无事") == 3
+    await world.ask("/rules delete 1")
+    assert stored() == [0, 0]

@@ -1,6 +1,7 @@
 import asyncio
 from datetime import UTC, date, datetime, timedelta
 
+from gateway.store import runs
 from tests.fakes.model import Answer
 from tests.gateway.rules.support import end_wait, fails, in_group, jump, outcomes, put_off, says, schedule
 from tests.world import ANN_WX, APP, BO, until
@@ -198,3 +199,14 @@ async def test_reports_that_fall_due_together_keep_nobody_waiting(world):
     finish.set()
     await world.idle()
     assert outcomes(world) == ["delivered"] * 12
+
+
+async def test_a_rule_that_runs_for_years_stores_no_more_than_its_history(world, monkeypatch):
+    monkeypatch.setattr(runs, "KEPT", 2)
+    await world.start_inside()
+    await world.ask("/remind every 1m 喝水")
+    for _ in range(5):
+        await world.pass_time(minutes=1)
+    assert world.shown()[1:] == ["⏰ 喝水"] * 5
+    for table in ("runs", "inbox", "outbox"):
+        assert world.sql(f"SELECT count(*) FROM {table} WHERE rule = 1") == [(2,)]
