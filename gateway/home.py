@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from datetime import UTC, datetime
+from functools import partial
 
 from gateway import logs
 from gateway.accounts import Account, accounts_of
+from gateway.directory.place import directory_of
 from gateway.locales import Words
 from gateway.mcp.servers import Servers
 from gateway.models.providers import Providers
@@ -32,7 +34,9 @@ class Home:
 
     def __init__(self, paths: Paths, file: SettingsFile, settings: Settings, db: Database, clock: Clock) -> None:
         self.paths, self.settings_file, self.db, self._clock = paths, file, db, clock
-        self.memory = MemoryStore(paths.memory, self.now, lambda: (*self.secrets, REDACTED))
+        self.memory = MemoryStore(
+            paths.memory, self.now, lambda: (*self.secrets, REDACTED), partial(directory_of, self)
+        )
         self.models, self.mcp = Providers(), Servers(db)
         # Set after storing work for the gateway. It notices the work of other processes by itself.
         self.changed = asyncio.Event()

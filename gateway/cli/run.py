@@ -7,6 +7,7 @@ import structlog
 from gateway import logs
 from gateway.app import running
 from gateway.cli.common import on_signals, show
+from gateway.console.announce import announcement
 from gateway.console.server import serving
 from gateway.home import Home, open_home
 from gateway.ownership import sole_owner
@@ -36,6 +37,7 @@ async def _serve(home: Home) -> None:
     with on_signals(stop.set, signal.SIGINT, signal.SIGTERM):
         async with running(home) as gateway, serving(gateway, console.host, console.port) as url:
             show(home.words("start.ready", folder=home.paths.root, url=url))
+            show(announcement(home, url))
             if not home.settings.model:
                 show(home.words("chat.no_model"))
             await stop.wait()

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from channels.settings import Section
 from gateway.accounts import scanner_of
+from gateway.directory.settings import exposes_data
 from gateway.errors import Refused
 from gateway.models.presets import PRESETS
 from gateway.settings.schema import Settings
@@ -86,11 +87,17 @@ def check_references(file: Path, settings: Settings) -> None:
     for location, model in models.items():
         if model and (name := model.partition("/")[0]) not in settings.providers.keys() | PRESETS.keys():
             raise mistake(file, location, "unknown_provider", provider=mask(name))
-    for name, bot in settings.bots.items():
-        if missing := [server for server in bot.mcp if server not in settings.mcp]:
-            raise mistake(file, ("bots", name, "mcp"), "unknown_server", server=missing[0])
+    _check_bots(file, settings)
     _check_names(file, settings)
     _check_logins(file, settings)
+
+
+def _check_bots(file: Path, settings: Settings) -> None:
+    for name, bot in settings.bots.items():
+        if exposes_data(bot.directory_in(file.parent, name), file.parent):
+            raise mistake(file, ("bots", name, "directory"), "directory_exposes_data")
+        if missing := [server for server in bot.mcp if server not in settings.mcp]:
+            raise mistake(file, ("bots", name, "mcp"), "unknown_server", server=missing[0])
 
 
 def _check_names(file: Path, settings: Settings) -> None:

@@ -97,17 +97,15 @@ def add_aside(tx: Tx, conversation: int, at: datetime, occasion: str, said: str 
     """
     insert = "INSERT INTO asides (conversation, at, occasion, said, outside) VALUES (?, ?, ?, ?, ?)"
     tx.execute(insert, (conversation, to_ms(at), occasion, said, outside))
+    newest = "SELECT id FROM asides WHERE conversation = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
+    tx.execute(f"DELETE FROM asides WHERE id IN ({newest})", (conversation, _MOST_ASIDES))
 
 
 def waiting_asides(tx: Tx, conversation: int) -> list[Record]:
     """As they will join the history."""
-    select = """
-        SELECT * FROM asides WHERE conversation = :id AND (said = '' OR id IN (
-            SELECT id FROM asides WHERE conversation = :id AND said != '' ORDER BY id DESC LIMIT :most
-        )) ORDER BY id
-    """
+    select = "SELECT * FROM asides WHERE conversation = ? ORDER BY id"
     records = []
-    for row in tx.execute(select, {"id": conversation, "most": _MOST_ASIDES}):
+    for row in tx.execute(select, (conversation,)):
         at = from_ms(row["at"])
         records.append(Record(0, at, Message("user", f"[{row['occasion']}]"), outside=bool(row["outside"])))
         if row["said"]:

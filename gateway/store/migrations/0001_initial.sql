@@ -99,7 +99,7 @@ CREATE TABLE turns (
 );
 
 CREATE TABLE inbox (
-    id      INTEGER PRIMARY KEY,
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
     account TEXT NOT NULL,
     key     TEXT NOT NULL,
     lane    TEXT NOT NULL,
