@@ -3,7 +3,7 @@ FROM python:3.13-slim AS build
 RUN pip install --no-cache-dir 'uv>=0.13,<0.14'
 WORKDIR /source
 COPY . .
-RUN UV_PROJECT_ENVIRONMENT=/app uv sync --frozen --no-dev --no-editable --compile-bytecode
+RUN UV_PROJECT_ENVIRONMENT=/app uv sync --frozen --no-dev --all-extras --no-editable --compile-bytecode
 
 FROM python:3.13-slim
 RUN useradd --uid 1000 --create-home homing && install -d -o homing -g homing -m 700 /data
@@ -11,5 +11,8 @@ COPY --from=build /app /app
 ENV PATH=/app/bin:$PATH HOMING_DATA_DIR=/data
 USER homing
 VOLUME /data
+EXPOSE 3600
+HEALTHCHECK --start-period=10s CMD ["python", "-c", "import urllib.request as u; u.build_opener(u.ProxyHandler({})).open(open('/data/homing.url').read() + '/healthz', timeout=5)"]
 ENTRYPOINT ["homing"]
-CMD ["run"]
+# A published port does not reach the container's own loopback.
+CMD ["run", "--host", "0.0.0.0"]

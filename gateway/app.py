@@ -18,6 +18,7 @@ from gateway.links import Links
 from gateway.responder import Responder
 from gateway.rules.sweep import sweep
 from gateway.store import inbox, outbox, turns
+from gateway.upkeep.pruning import keep_pruning
 from memory.errors import MemoryRefused
 from scheduler.alarm import Alarm
 
@@ -121,7 +122,7 @@ async def running(home: Home, *, terminal_only: bool = False) -> AsyncIterator[G
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
         gateway = Gateway(home, http, terminal_only=terminal_only)
         await gateway.catch_up()
-        tasks = [asyncio.create_task(work) for work in (gateway.watch(), gateway.alarm.run(), _warm_up(home))]
+        tasks = [asyncio.create_task(work) for work in (gateway.watch(), gateway.alarm.run(), _warm_up(home), keep_pruning(home))]
         try:
             yield gateway
         finally:

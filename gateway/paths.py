@@ -25,6 +25,11 @@ class Paths:
         return self.root / "homing.toml"
 
     @property
+    def variables(self) -> Path:
+        """Values for `${NAME}` in the settings, where the environment has none."""
+        return self.root / "variables.toml"
+
+    @property
     def database(self) -> Path:
         return self.root / "homing.db"
 

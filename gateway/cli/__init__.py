@@ -23,6 +23,9 @@ app.command("gateway.cli.mcp:mcp", name="mcp", help="Serve a bot's memory to a d
 app.command("gateway.cli.usage:usage", name="usage", help="Show tokens and cost.")
 app.command("gateway.cli.prompt:prompt", name="prompt", help="Print what a bot would send to its model next.")
 app.command("gateway.cli.token:token", name="token", help="Print or replace the console's token and login link.")
+app.command("gateway.cli.upkeep:service", name="service", help="Start the gateway when you log in.")
+app.command("gateway.cli.upkeep:backup", name="backup", help="Write all data to one archive.")
+app.command("gateway.cli.upkeep:restore", name="restore", help="Bring a backup back.")
 app.command("gateway.cli.doctor:doctor", name="doctor", help="Check the installation, and say how to mend it.")
 
 

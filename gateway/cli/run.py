@@ -17,8 +17,14 @@ from gateway.settings.first_run import ensure_settings
 log = structlog.get_logger()
 
 
-async def run() -> None:
-    """Run the gateway in the foreground, until Ctrl-C or SIGTERM."""
+async def run(*, host: str | None = None) -> None:
+    """Run the gateway in the foreground, until Ctrl-C or SIGTERM.
+
+    Parameters
+    ----------
+    host
+        Where the console listens, in place of `console.host`.
+    """
     logs.configure(logging.INFO)
     paths = Paths.chosen()
     first_run = ensure_settings(paths)
@@ -28,14 +34,14 @@ async def run() -> None:
                 from gateway.cli.setup import welcome
 
                 await welcome(home)
-            await _serve(home)
+            await _serve(home, host or home.settings.console.host)
     log.info("stopped")
 
 
-async def _serve(home: Home) -> None:
-    stop, console = asyncio.Event(), home.settings.console
+async def _serve(home: Home, host: str) -> None:
+    stop, port = asyncio.Event(), home.settings.console.port
     with on_signals(stop.set, signal.SIGINT, signal.SIGTERM):
-        async with running(home) as gateway, serving(gateway, console.host, console.port) as url:
+        async with running(home) as gateway, serving(gateway, host, port) as url:
             show(home.words("start.ready", folder=home.paths.root, url=url))
             show(announcement(home, url))
             if not home.settings.model:

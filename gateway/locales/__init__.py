@@ -1,5 +1,6 @@
 """The gateway's own words. The key `memory.saved` is the line `saved` in `<language>/memory.toml`."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass
@@ -8,6 +9,11 @@ from importlib.resources import files
 from typing import Literal
 
 Language = Literal["zh", "en"]
+
+
+def machine_language() -> Language:
+    """The language of an installation that has no settings yet."""
+    return "en" if os.environ.get("LANG", "").startswith("en") else "zh"
 
 
 def language_in(settings: bytes) -> Language:

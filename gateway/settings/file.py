@@ -14,7 +14,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from gateway.errors import Refused
-from gateway.paths import write_private
+from gateway.paths import Paths, write_private
 from gateway.settings.mistakes import Location, check_references, first_mistake, mistake
 from gateway.settings.schema import Settings
 
@@ -48,6 +48,15 @@ class SettingsFile:
             write_private(self.path, text)
         return settings
 
+    def save_variables(self) -> list[str]:
+        """Keep the environment variables that the settings name, for a process that will lack them. Returns their names."""
+        import tomlkit
+
+        present = {name: value for name in _VARIABLE.findall(self._read()) if (value := os.environ.get(name))}
+        if present:
+            write_private(Paths(self.path.parent).variables, tomlkit.dumps(self._saved_variables() | present))
+        return list(present)
+
     def version(self) -> tuple[int, int, int] | None:
         """Differs after each save."""
         try:
@@ -61,6 +70,10 @@ class SettingsFile:
             return self.path.read_bytes().decode("utf-8-sig")
         except UnicodeDecodeError:
             raise Refused("settings.not_utf8", file=self.path) from None
+
+    def _saved_variables(self) -> dict[str, str]:
+        saved = SettingsFile(Paths(self.path.parent).variables)
+        return {name: str(value) for name, value in saved._toml(saved._read()).items()} if saved.path.exists() else {}
 
     def _toml(self, text: str) -> Document:
         try:
@@ -78,7 +91,8 @@ class SettingsFile:
 
     def _expand(self, value: object, location: Location) -> object:
         def variable(match: re.Match[str]) -> str:
-            if not (found := os.environ.get(match[1])) and self.needs_secrets:
+            found = os.environ.get(match[1]) or self._saved_variables().get(match[1])
+            if not found and self.needs_secrets:
                 raise mistake(self.path, location, "unset_variable", variable=match[1])
             return found or match[0]
 

@@ -2,7 +2,7 @@
 
 import os
 
-from gateway.locales import Words
+from gateway.locales import Words, machine_language
 from gateway.models.presets import PRESETS
 from gateway.paths import Paths, write_private
 from gateway.settings.schema import DEFAULT_BOT, machine_zone
@@ -13,7 +13,7 @@ def ensure_settings(paths: Paths) -> bool:
     paths.create()
     if paths.settings.exists():
         return False
-    words = Words("en" if os.environ.get("LANG", "").startswith("en") else "zh")
+    words = Words(machine_language())
     lines = [
         words("start.settings_header"),
         f'language = "{words.language}"',

@@ -11,7 +11,7 @@ from gateway.store.database import Row, Tx, from_ms, to_ms
 from memory.entry import Fact
 from memory.scope import Scope
 
-_MOST_ASIDES = 20  # Of what the bot said: an hourly report in a silent chat would otherwise fill the context.
+_MOST_ASIDES = 20  # An hourly report in a silent chat would otherwise fill the context.
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from gateway.tools.tool import Tool
 from gateway.tools.toolbox import Toolbox
 
 # In a fixed order, since the tools are the start of the cached prefix.
-_MODULES = (memory, conversations, directory, rules, web, workspace, generation)
+_MODULES = (memory, conversations, rules, web, workspace, generation)
 _TOOLS = tuple(each for module in _MODULES for each in vars(module).values() if isinstance(each, Tool))
 
 
 async def offered_to(caller: ChatCaller) -> Toolbox:
-    return Toolbox([*(tool for tool in _TOOLS if tool.offered(caller)), *await mcp.offered_to(caller)])
+    fixed = [tool for tool in _TOOLS if tool.offered(caller)]
+    return Toolbox([*fixed, *await directory.offered_to(caller), *await mcp.offered_to(caller)])

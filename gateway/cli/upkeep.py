@@ -1,0 +1,65 @@
+"""`homing backup`, `homing restore` and `homing service`."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+
+from cyclopts import App
+
+from gateway.cli.common import Flag, current_words, show
+from gateway.paths import Paths
+from gateway.settings.first_run import ensure_settings
+from gateway.upkeep import backup as backups
+from gateway.upkeep import service as services
+
+service = App(name="service", help="Start the gateway when you log in.")
+
+
+def backup(archive: Path | None = None, /) -> None:
+    """Write the whole data directory to one archive, even while the gateway runs.
+
+    Parameters
+    ----------
+    archive
+        A file or a folder. By default, a dated file in the current folder.
+    """
+    archive = (archive or Path()).expanduser().absolute()
+    if archive.is_dir():
+        archive /= f"homing-{datetime.now().astimezone():%Y%m%d-%H%M%S}.tar.gz"
+    show(current_words()("upkeep.backing_up", folder=Paths.chosen().root))
+    backups.back_up(Paths.chosen(), archive)
+    show(current_words()("upkeep.backed_up", file=archive))
+
+
+def restore(archive: Path, /, *, replace: Flag = False) -> None:
+    """Bring a backup back. The gateway must be stopped.
+
+    Parameters
+    ----------
+    replace
+        Set aside what the data directory holds now.
+    """
+    paths = Paths.chosen()
+    aside = backups.restore(paths, archive.expanduser(), datetime.now().astimezone(), replace=replace)
+    show(current_words()("upkeep.restored", folder=paths.root))
+    if aside:
+        show(current_words()("upkeep.set_aside", folder=aside))
+
+
+@service.command
+def install() -> None:
+    """Start the gateway at each login, with the keys that it now takes from this shell."""
+    ensure_settings(paths := Paths.chosen())
+    words, chosen = current_words(), services.service_for(paths)
+    if carried := services.install(paths, chosen):
+        show(words("upkeep.carried", variables=", ".join(carried), file=paths.variables))
+    show(words("upkeep.installed" if chosen.start else "upkeep.installed_for_next_login", file=chosen.file))
+    if sys.platform == "linux":
+        show(words("upkeep.linger"))
+
+
+@service.command
+def uninstall() -> None:
+    """Stop starting the gateway at login. Your data stays."""
+    removed = services.uninstall(services.service_for(Paths.chosen()))
+    show(current_words()("upkeep.uninstalled" if removed else "upkeep.not_installed"))

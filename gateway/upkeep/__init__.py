@@ -1,0 +1,1 @@
+"""Keeping an installation well for years: pruning, backups, and starting at login."""

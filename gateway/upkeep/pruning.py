@@ -1,0 +1,40 @@
+"""Clears away finished work once a day, so that the data directory grows only with what was said."""
+
+import asyncio
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import structlog
+
+from gateway.home import Home
+from gateway.store import pruning
+
+KEPT = timedelta(days=30)  # Far longer than any platform delivers a message again.
+
+_AFTER_START = timedelta(minutes=5)
+
+log = structlog.get_logger()
+
+
+async def keep_pruning(home: Home) -> None:
+    await asyncio.sleep(_AFTER_START.total_seconds())
+    while True:
+        try:
+            await prune(home)
+        except Exception:
+            log.exception("pruning failed, and will be tried again tomorrow")
+        await asyncio.sleep(timedelta(days=1).total_seconds())
+
+
+async def prune(home: Home) -> None:
+    before = home.now() - KEPT
+    for table in pruning.TABLES:
+        while await home.db.write(pruning.prune_some, table, before):
+            pass  # A batch at a time, so that other work gets the database in between.
+    await asyncio.to_thread(_remove_files, home.paths.attachments(0).parent, before)
+
+
+def _remove_files(folder: Path, before: datetime) -> None:
+    for file in folder.glob("*/*"):
+        if file.is_file() and file.stat().st_mtime < before.timestamp():
+            file.unlink()

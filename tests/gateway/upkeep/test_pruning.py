@@ -1,0 +1,36 @@
+import os
+from datetime import timedelta
+
+from gateway.upkeep.pruning import prune
+from tests.fakes.model import echo
+from tests.world import ANN_WX, uses
+
+
+async def test_finished_work_goes_after_thirty_days_and_history_and_held_letters_stay(world):
+    await world.start_inside()
+    world.model.script = uses("schedule", when="in 1m", prompt="写报告")
+    await world.ask("很久以前的话")
+    world.model.script = echo
+    await world.ask("/remind in 1m 喝水", ANN_WX)
+    await world.ask("/remind yearly 01-01 09:00 新年")
+    world.wechat.expire_window(world.token, ANN_WX)
+    await world.pass_time(minutes=1)
+    world.sql("UPDATE inbox SET at = ?", world.now.timestamp() * 1000)  # The platforms keep their own time.
+    os.utime(picture := world.write("attachments/1/picture.jpg", b"x"), (world.now.timestamp(),) * 2)
+
+    def counts():
+        return [len(world.sql(f"SELECT 1 FROM {table}")) for table in ("inbox", "outbox", "rules", "messages")]
+
+    before = counts()
+    world.now += timedelta(days=29)
+    await prune(world.gateway.home)
+    assert counts() == before
+    assert picture.exists()
+
+    world.now += timedelta(days=2)
+    await prune(world.gateway.home)
+    assert counts() == [0, 1, 1, before[3] - 2]
+    assert not picture.exists()
+    assert "喝水" in await world.ask("在吗", ANN_WX)
+    await world.ask("还记得吗")
+    assert "很久以前的话" in world.model.calls[-1].prompt
