@@ -2,17 +2,26 @@
 
 import asyncio
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
 
 from gateway import conversations, memories
 from gateway.caller import Via, owner_caller
-from gateway.errors import Refused
+from gateway.directory import bundle
+from gateway.directory.bundle import Bundle
+from gateway.directory.place import directory_of
+from gateway.directory.settings import exposes_data
+from gateway.errors import REFUSALS, Refused
 from gateway.home import Home
+from gateway.memories.write import write
 from gateway.settings.file import Document, table
 from gateway.settings.schema import Settings
 from gateway.store import erasure
 from memory.scope import Scope
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -26,11 +35,62 @@ async def count_entries(home: Home, scope: Scope) -> int:
     return await asyncio.to_thread(lambda: len(home.memory.view([scope]).entries))
 
 
-async def add_bot(home: Home, name: str, model: str | None = None, groups: Sequence[str] = ()) -> None:
+async def add_bot(
+    home: Home, name: str, model: str | None = None, groups: Sequence[str] = (), directory: Path | None = None
+) -> None:
+    """`directory` is used where it is."""
     if name in home.settings.bots:
         raise Refused("bots.exists", bot=name)
-    given = {key: value for key, value in {"model": model, "groups": list(groups)}.items() if value}
+    if directory and not await asyncio.to_thread(directory.is_dir):
+        raise Refused("directory.no_such_folder", folder=directory)
+    keys = {"model": model, "groups": list(groups), "directory": directory and str(directory)}
+    given = {key: value for key, value in keys.items() if value}
     await home.edit_settings(lambda document: _bots(home, document).update({name: given}))
+
+
+async def add_bot_from(
+    home: Home, via: Via, name: str, source: Path, model: str | None = None, groups: Sequence[str] = ()
+) -> Bundle:
+    """Add a bot whose directory is a copy of a template, an export or another bot's. An export's memory comes too."""
+    if name in home.settings.bots:
+        raise Refused("bots.exists", bot=name)
+    target = directory_of(home, name).root
+
+    def gather() -> Bundle:
+        found = bundle.found_in(source)
+        bundle.check_vacant(target)
+        replace(found, files={}).refuse_secrets(home.secrets)
+        return found
+
+    if await asyncio.to_thread(exposes_data, source, home.paths.root):
+        raise Refused("directory.holds_data", folder=source)
+    found = await _on_disk(gather)
+    await add_bot(home, name, model, groups)  # Only this shows that the name is fit for a folder.
+    try:
+        if found.memory:
+            await write(owner_caller(home, name, via), lambda: _on_disk(lambda: found.fills(Scope("bot", name))))
+    except REFUSALS:
+        await home.edit_settings(lambda document: _bots(home, document).pop(name))
+        raise
+    await _on_disk(lambda: replace(found, memory={}).write(target))
+    return found
+
+
+async def export_bot(home: Home, bot: str, target: Path, *, template: bool) -> Bundle:
+    """Nothing is written if anything looks like a credential."""
+    directory = directory_of(home, home.settings.bot_named(bot))
+
+    def export() -> Bundle:
+        bundle.check_vacant(target)
+        memory = home.paths.memory / Scope("bot", bot).folder
+        made = bundle.as_template(directory) if template else bundle.whole(directory, memory)
+        if not (made.files or made.memory):
+            raise Refused("directory.nothing_to_export", bot=bot)
+        made.refuse_secrets(home.secrets)
+        made.write(target)
+        return made
+
+    return await _on_disk(export)
 
 
 async def set_key(home: Home, bot: str, key: str, typed: str) -> None:
@@ -126,6 +186,13 @@ async def _seat(home: Home, group: str, bots: Sequence[str], *, joining: bool) -
             section["groups"] = [*others, group] if joining else others
 
     await home.edit_settings(change)
+
+
+async def _on_disk(work: Callable[[], T]) -> T:
+    try:
+        return await asyncio.to_thread(work)
+    except OSError as error:
+        raise Refused("directory.not_copied", file=error.filename or "-", cause=error.strerror) from error
 
 
 def _bots(home: Home, document: Document) -> Document:

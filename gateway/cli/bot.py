@@ -1,11 +1,17 @@
 """`homing bot`."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
 from gateway import bots
 from gateway.cli.common import Flag, home_for_command, show
+from gateway.directory.bundle import Bundle, Template, template_folder
+from gateway.directory.place import directory_of
+from gateway.errors import Refused
+from gateway.home import Home
 from memory.scope import Scope
 
 app = App(name="bot", help="Manage bots.")
@@ -13,20 +19,60 @@ app = App(name="bot", help="Manage bots.")
 
 @app.command
 async def add(
-    name: str, /, *, model: str | None = None, group: Annotated[tuple[str, ...], Parameter(negative=())] = ()
+    name: str,
+    /,
+    *,
+    template: Template | None = None,
+    source: Annotated[Path | None, Parameter(name="--from")] = None,
+    directory: Path | None = None,
+    model: str | None = None,
+    group: Annotated[tuple[str, ...], Parameter(negative=())] = (),
 ) -> None:
     """Add a bot.
 
     Parameters
     ----------
+    template
+        Start its directory from a template, in the language of the settings.
+    source
+        Start it from a copy of this folder: an export, with its memory, or any bot's directory.
+    directory
+        Use this folder where it is, such as a git checkout.
     model
         As provider/model, if not the default one.
     group
         A group whose memory it shares. Repeat it for several.
     """
     async with home_for_command() as home:
-        await bots.add_bot(home, name, model, group)
+        if sum(each is not None for each in (template, source, directory)) > 1:
+            raise Refused("directory.one_origin")
+        if template:
+            source = template_folder(template, home.settings.language)
+        if source:
+            copied = await bots.add_bot_from(home, "cli", name, _absolute(source), model, group)
+            entries, folder = await bots.count_entries(home, Scope("bot", name)), directory_of(home, name).root
+            show(home.words("directory.copied", folder=folder, files=len(copied.files), entries=entries))
+            _show_skills_left(home, copied)
+        else:
+            await bots.add_bot(home, name, model, group, directory and _absolute(directory))
         show(home.words("bots.added", bot=name))
+
+
+@app.command
+async def export(name: str, folder: Path, /, *, template: Flag = False) -> None:
+    """Write a bot's directory and its own memory to a new folder, which `add --from` reads back.
+
+    Parameters
+    ----------
+    template
+        Only BOT.md, identity/ and its skills, to give to others.
+    """
+    async with home_for_command() as home:
+        made = await bots.export_bot(home, name, _absolute(folder), template=template)
+        entries = 0 if template else await bots.count_entries(home, Scope("bot", name))
+        key = "directory.exported_template" if template else "directory.exported"
+        show(home.words(key, folder=folder, files=len(made.files), entries=entries, withheld=made.withheld))
+        _show_skills_left(home, made)
 
 
 @app.command(name="list")
@@ -75,3 +121,12 @@ async def remove(
         choices = {"delete_memory": delete_memory, "delete_conversations": delete_conversations}
         heir = await bots.remove_bot(home, "cli", name, move_to=move_memory_to, **choices)
         show(home.words("bots.removed_erased" if delete_conversations else "bots.removed", bot=name, heir=heir))
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111  Path's raises for `~typo`.
+
+
+def _show_skills_left(home: Home, copied: Bundle) -> None:
+    if copied.skills_left:
+        show(home.words("directory.skills_left", skills=", ".join(copied.skills_left)))

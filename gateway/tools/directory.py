@@ -96,4 +96,4 @@ def _reads_bot_scope(caller: ChatCaller) -> bool:
 @cache
 def _tools() -> tuple[Tool, ...]:
     declare = tool(offered=_reads_bot_scope, repeatable=True, shows_memory=True)
-    return tuple(map(declare, (list_bot_files, read_bot_file, search_bot_files, edit_bot_file)))
+    return declare(list_bot_files), declare(read_bot_file), declare(search_bot_files), declare(edit_bot_file)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,12 +87,16 @@ def read_skill(skill: Skill) -> str:
 
 
 def is_guarded(directory: Directory, name: str) -> bool:
-    """Whether the file says who the bot is or how it acts, under whatever name it is reached."""
+    return bool(guarded_among(directory, [name]))
+
+
+def guarded_among(directory: Directory, names: Iterable[str]) -> list[str]:
+    """The files that say who the bot is or how it acts, under whatever name they are reached."""
     guarded = [directory.root / each for each in _GUARDED]
     guarded += [link for folder in guarded[1:] for link in folder.rglob("*") if link.is_symlink()]
     guarded += [skill.file for skill in skills_of(directory) if skill.file]
-    path = Path(folded(str(directory.locate(name))))
-    return any(path.is_relative_to(folded(os.path.realpath(each))) for each in guarded)
+    places = {folded(os.path.realpath(each)) for each in guarded}
+    return [name for name in names if any(map(Path(folded(str(directory.locate(name)))).is_relative_to, places))]
 
 
 def _bot_text(directory: Directory) -> str:
