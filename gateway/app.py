@@ -122,7 +122,10 @@ async def running(home: Home, *, terminal_only: bool = False) -> AsyncIterator[G
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
         gateway = Gateway(home, http, terminal_only=terminal_only)
         await gateway.catch_up()
-        tasks = [asyncio.create_task(work) for work in (gateway.watch(), gateway.alarm.run(), _warm_up(home), keep_pruning(home))]
+        tasks = [
+            asyncio.create_task(work)
+            for work in (gateway.watch(), gateway.alarm.run(), _warm_up(home), keep_pruning(home))
+        ]
         try:
             yield gateway
         finally:

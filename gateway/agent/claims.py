@@ -36,5 +36,6 @@ def _remembered(records: Sequence[Record]) -> bool:
     calls = [call for record in records for call in record.message.calls]
     results = [record.message.text for record in records if record.message.role == "tool"]
     return any(
-        call.name in ("remember", "edit_bot_file") and not result.startswith("Error") for call, result in zip(calls, results, strict=False)
+        call.name in ("remember", "edit_bot_file") and not result.startswith("Error")
+        for call, result in zip(calls, results, strict=False)
     )

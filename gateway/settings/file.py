@@ -49,7 +49,7 @@ class SettingsFile:
         return settings
 
     def save_variables(self) -> list[str]:
-        """Keep the environment variables that the settings name, for a process that will lack them. Returns their names."""
+        """Keep the variables that the settings name, for a process that will lack them. Returns their names."""
         import tomlkit
 
         present = {name: value for name in _VARIABLE.findall(self._read()) if (value := os.environ.get(name))}
