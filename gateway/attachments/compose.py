@@ -11,6 +11,7 @@ from gateway.attachments.quotes import Quoted, find_quoted
 from gateway.attachments.reader import Reader, form_of
 from gateway.caller import ChatCaller
 from gateway.errors import Refused, explain
+from gateway.hands.grants import has_shell, is_incognito, is_owner_alone
 from gateway.store import history, inbox, people
 from gateway.store.turns import Turn
 
@@ -62,6 +63,10 @@ class _Composer:
         self._allowed = attachments[:MOST_ATTACHMENTS]
         texts = sum(form_of(attachment) in ("document", "speech") for attachment in self._allowed)
         self._share = caller.settings.attachments.max_characters // max(texts, 1)
+        lands = is_owner_alone(caller) and not is_incognito(caller)
+        own = [attachment for message in messages for attachment in message.item.attachments]
+        self._landing = [each for each in own if lands and each.kind in ("image", "file", "video")]
+        self._has_shell = has_shell(caller)
         self._images: list[str] = []
         self._notices: list[str] = []
         self._readable = self._outside = False
@@ -90,17 +95,37 @@ class _Composer:
         return _fenced("quote", "author", quoted.author, _lines(*attachments, _capped(text, LONGEST_QUOTE)))
 
     async def _attachment(self, attachment: Attachment) -> str:
+        path = ""
         try:
             if attachment not in self._allowed:
                 raise Refused("attachments.too_many", limit=MOST_ATTACHMENTS)
+            path = await self._land(attachment) if attachment in self._landing else ""
             shown = await (self._picture if form_of(attachment) == "picture" else self._text)(attachment)
         except Refused as refusal:
+            shown = self._unread(attachment, refusal, path)
+        else:
+            self._readable = True
+            self._outside |= attachment.kind in ("file", "forward")
+        self._outside |= bool(path) and attachment.kind == "file"  # Its name is someone else's words too.
+        return _lines(shown, path and f"[In your workspace: {path}]")
+
+    async def _land(self, attachment: Attachment) -> str:
+        """Empty if it could not be saved, since it may still be read."""
+        data = await self._reader.fetch(attachment)
+        try:
+            return await self._reader.land(attachment, data)
+        except Refused as refusal:
             cause = explain(refusal, self._words)
-            self._notices.append(self._words("attachments.unread", what=self._what(attachment), cause=cause))
-            return f"[An attachment could not be read, and the user is told why: {attachment.kind}]"
-        self._readable = True
-        self._outside |= attachment.kind in ("file", "forward")
-        return shown
+            self._notices.append(self._words("hands.not_saved", what=self._what(attachment), cause=cause))
+            return ""
+
+    def _unread(self, attachment: Attachment, refusal: Refused, path: str) -> str:
+        if path and self._has_shell:
+            self._readable = True
+            return f"[An attachment that only a command can read: {attachment.kind}]"
+        notice = self._words("attachments.unread", what=self._what(attachment), cause=explain(refusal, self._words))
+        self._notices.append(_lines(notice, path and self._words("hands.saved", path=path)))
+        return f"[An attachment could not be read, and the user is told why: {attachment.kind}]"
 
     async def _picture(self, attachment: Attachment) -> str:
         if (path := await self._reader.picture(attachment)) not in self._images:

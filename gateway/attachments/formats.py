@@ -1,4 +1,4 @@
-"""Reads each format. Only the converter's process calls these, so each imports its library when it is needed."""
+"""Reads each format. Only the converter's process reads files, so each library is imported when it is needed."""
 
 import csv
 import io
@@ -8,12 +8,19 @@ from typing import Any
 
 LONGEST_SIDE = 1568  # Providers scale a larger picture down themselves, or charge much more for it.
 MOST_PIXELS = 50_000_000
+PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp")
 
+_SIGNATURES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"GIF8": ".gif", b"RIFF": ".webp", b"BM": ".bmp"}
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
 class TooManyPixels(Exception):
     pass
+
+
+def suffix_of(picture: bytes) -> str:
+    """For a picture that came without a name. Empty if it is none."""
+    return next((suffix for start, suffix in _SIGNATURES.items() if picture.startswith(start)), "")
 
 
 def scaled(data: bytes) -> bytes:

@@ -9,13 +9,13 @@ from channels.errors import OutcomeUnknown, RetryLater, SendError, TooLarge
 from channels.protocol import Attachment, Downloads
 from gateway.attachments.convert import extract_text, scale_picture
 from gateway.attachments.converter import PICTURE
-from gateway.attachments.formats import READERS
+from gateway.attachments.formats import PICTURES, READERS, suffix_of
 from gateway.attachments.kept import keep, place_of
 from gateway.attachments.transcribe import transcribe
 from gateway.caller import ChatCaller
 from gateway.errors import Refused
+from gateway.hands.workspace import Workspace
 
-_PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp")
 _SOUNDS = (".flac", ".m4a", ".mp3", ".ogg", ".silk", ".wav")
 _RETRY_SECONDS = 0.5
 
@@ -23,7 +23,7 @@ _RETRY_SECONDS = 0.5
 def form_of(attachment: Attachment) -> Literal["picture", "speech", "document", "other"]:
     """People send pictures and recordings as files too."""
     kind, suffix = attachment.kind, _suffix(attachment)
-    if kind == "image" or suffix in _PICTURES:
+    if kind == "image" or suffix in PICTURES:
         return "picture"
     if kind == "audio" or suffix in _SOUNDS:
         return "speech"
@@ -40,12 +40,27 @@ def _suffix(attachment: Attachment) -> str:
 class Reader:
     def __init__(self, caller: ChatCaller) -> None:
         self._caller, self._settings = caller, caller.settings.attachments
+        self._fetched: dict[Attachment, bytes] = {}  # Only the latest.
+
+    async def fetch(self, attachment: Attachment) -> bytes:
+        if attachment not in self._fetched:
+            self._fetched = {attachment: await self._download(attachment)}
+        return self._fetched[attachment]
+
+    async def land(self, attachment: Attachment, data: bytes) -> str:
+        """Put the original in the workspace, and return its path there."""
+        caller = self._caller
+        if attachment.kind == "file":
+            name = caller.home.redact(attachment.name)
+        else:
+            name = f"{caller.home.now():%Y%m%d-%H%M%S}{'.mp4' if attachment.kind == 'video' else suffix_of(data)}"
+        return await asyncio.to_thread((await Workspace.of(caller)).add, "received", name, data)
 
     async def picture(self, attachment: Attachment) -> str:
         """The path of the scaled picture, within the data directory."""
 
         async def fetch() -> bytes:
-            return await scale_picture(await self._download(attachment))
+            return await scale_picture(await self.fetch(attachment))
 
         path = await self._kept(attachment, PICTURE, fetch)
         return path.relative_to(self._caller.home.paths.root).as_posix()
@@ -63,7 +78,7 @@ class Reader:
 
     async def _document(self, attachment: Attachment) -> str:
         suffix = _suffix(attachment)
-        path = await self._kept(attachment, suffix, lambda: self._download(attachment))
+        path = await self._kept(attachment, suffix, lambda: self.fetch(attachment))
         text = await extract_text(await asyncio.to_thread(path.read_bytes), suffix, 2 * self._settings.max_characters)
         if not text.strip():
             raise Refused("attachments.no_text")
@@ -75,7 +90,7 @@ class Reader:
         suffix = _suffix(attachment) if _suffix(attachment) in _SOUNDS else ".ogg"
 
         async def fetch() -> bytes:
-            return (await transcribe(self._caller.settings, model, await self._download(attachment), suffix)).encode()
+            return (await transcribe(self._caller.settings, model, await self.fetch(attachment), suffix)).encode()
 
         path = await self._kept(attachment, ".txt", fetch)
         if not (text := await asyncio.to_thread(path.read_text, "utf-8")).strip():

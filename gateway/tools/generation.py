@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from pydantic import PositiveInt, StringConstraints
+
+from gateway.caller import ChatCaller
+from gateway.generation import make
+from gateway.hands.grants import preset_for
+from gateway.tools.tool import Result, tool
+
+Description = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+
+
+def _can_draw(caller: ChatCaller) -> bool:
+    return bool(caller.settings.generation.image_model and preset_for(caller, "images"))
+
+
+def _can_film(caller: ChatCaller) -> bool:
+    return bool(caller.settings.generation.video_model and preset_for(caller, "videos"))
+
+
+@tool(offered=_can_draw, repeatable=False)
+async def generate_image(caller: ChatCaller, prompt: Description, size: str = "") -> Result:
+    """Make a picture and send it to this chat. Give a `size`, such as 1536x1024, only if asked."""
+    model = caller.settings.generation.image_model
+    assert model  # Or it would not be offered.
+    return _sent(await make.image(caller, model, _given(prompt=prompt, size=size)))
+
+
+@tool(offered=_can_film, repeatable=False)
+async def generate_video(
+    caller: ChatCaller, prompt: Description, size: str = "", seconds: PositiveInt = 0
+) -> Result:
+    """Make a video and send it to this chat. Give a `size`, such as 1280x720, or `seconds` only if asked."""
+    model = caller.settings.generation.video_model
+    assert model  # Or it would not be offered.
+    return _sent(await make.video(caller, model, _given(prompt=prompt, size=size, seconds=seconds)))
+
+
+def _given(**fields: object) -> dict[str, str]:
+    """What is left out is the provider's to choose, since each has its own sizes and lengths."""
+    return {name: str(value) for name, value in fields.items() if value}
+
+
+def _sent(path: str | None) -> Result:
+    return Result("It is on its way to the chat, so do not send it again." + (f" Saved as {path}" if path else ""))

@@ -1,0 +1,66 @@
+import asyncio
+from typing import Annotated
+
+from pydantic import NonNegativeInt, StringConstraints
+
+from gateway.attachments.formats import PICTURES
+from gateway.caller import ChatCaller
+from gateway.hands import files, shell
+from gateway.hands.grants import has_shell, may_change, preset_for
+from gateway.hands.workspace import reach
+from gateway.tools.tool import Result, tool
+
+Words = Annotated[str, StringConstraints(min_length=1)]
+
+
+def _can_read(caller: ChatCaller) -> bool:
+    return preset_for(caller, "files") is not None
+
+
+def _can_write(caller: ChatCaller) -> bool:
+    return may_change(caller, "files")
+
+
+@tool(offered=_can_read, repeatable=True)
+async def list_files(caller: ChatCaller, path: str = ".") -> Result:
+    """List a folder. Paths are relative to your workspace."""
+    return Result(await files.listing(await reach(caller, path, "hands.ask_list")), outside=True)
+
+
+@tool(offered=_can_read, repeatable=True)
+async def read_file(caller: ChatCaller, path: str, offset: NonNegativeInt = 0) -> Result:
+    """Read text, a document or a picture."""
+    place = await reach(caller, path, "hands.ask_read")
+    if place.path.suffix.lower() in PICTURES:
+        return Result("[The picture is attached.]", images=(await files.picture(caller, place),), outside=True)
+    return Result(await files.page(caller, place, offset), outside=True)
+
+
+@tool(offered=_can_write, repeatable=False)
+async def write_file(caller: ChatCaller, path: str, text: str) -> Result:
+    """Create or replace a file."""
+    place = await reach(caller, path, "hands.ask_write", text=text)
+    await asyncio.to_thread(place.write, text.encode())
+    return Result("Written.")
+
+
+@tool(offered=_can_write, repeatable=False)
+async def edit_file(caller: ChatCaller, path: str, old: Words, new: str) -> Result:
+    """Replace the one occurrence of `old`."""
+    place = await reach(caller, path, "hands.ask_edit", old=old, new=new)
+    await asyncio.to_thread(files.replace_once, place, old, new)
+    return Result("Edited.")
+
+
+@tool(offered=_can_read, repeatable=True)
+async def send_file(caller: ChatCaller, path: str) -> Result:
+    """Send a file to this chat."""
+    place = await reach(caller, path, "hands.ask_send")
+    await files.send(caller, place.path.name, await asyncio.to_thread(place.read))
+    return Result("It is on its way.")
+
+
+@tool(offered=has_shell, repeatable=False)
+async def run_command(caller: ChatCaller, command: Words) -> Result:
+    """Run a shell command in your workspace. Only files there outlast it."""
+    return Result(await shell.run(caller, command), outside=True)
