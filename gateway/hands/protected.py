@@ -48,7 +48,8 @@ class Protected:
 def find_protected(paths: Paths, settings: Settings) -> Protected:
     """People keep their notes and settings elsewhere and link them in, so what such links lead to counts too."""
     database = real(paths.database)
-    private = [paths.settings, paths.token, paths.memory, paths.root / "bots", *_bot_directories(paths, settings)]
+    private = [paths.settings, paths.token, paths.memory, paths.root / "bots"]
+    private += [bot.directory_in(paths.root, name) for name, bot in settings.bots.items()]
     private += [database.with_name(database.name + suffix) for suffix in ("", "-wal", "-shm")]
     places, hard_linked = set[Path](), set[Identity]()
     while private:
@@ -66,10 +67,6 @@ def find_protected(paths: Paths, settings: Settings) -> Protected:
 def identity(path: Path) -> Identity | None:
     status = _status(path)
     return (status.st_dev, status.st_ino) if status else None
-
-
-def _bot_directories(paths: Paths, settings: Settings) -> list[Path]:
-    return [paths.bot(name) for name in settings.bots]
 
 
 def _program() -> list[Path]:

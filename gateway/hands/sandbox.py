@@ -38,7 +38,9 @@ def confine(program: str, settings: ShellSettings, workspace: Path, scratch: Pat
         (place, Path(mount, place.relative_to(real(Path(mount)))))
         for place in sorted(hide)
         for mount in _SYSTEM
-        if place.is_relative_to(real(Path(mount))) and place.exists() and not any(each in hide for each in place.parents)
+        if place.is_relative_to(real(Path(mount)))
+        and place.exists()
+        and not any(each in hide for each in place.parents)
     ]
     words = [*_base(program), *(["--share-net"] if settings.network else [])]
     for place, seen_at in hidden:

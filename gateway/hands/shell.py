@@ -42,7 +42,9 @@ async def run(caller: ChatCaller, command: str) -> str:
             folder.mkdir(mode=0o700, exist_ok=True)
         if exposed := workspace.protected.found_in(workspace.root):
             raise Refused("hands.shell_exposes", path=exposed)
-        return sandbox.confine(program, settings, workspace.root, scratch, workspace.protected.places) if program else []
+        return (
+            sandbox.confine(program, settings, workspace.root, scratch, workspace.protected.places) if program else []
+        )
 
     try:
         scratch = await asyncio.to_thread(TemporaryDirectory, prefix="homing-", ignore_cleanup_errors=True)

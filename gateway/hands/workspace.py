@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from gateway.caller import Caller, ChatCaller
+from gateway.caller import Caller
 from gateway.errors import Refused
-from gateway.hands.consent import need_yes
-from gateway.hands.grants import preset_for
 from gateway.hands.place import Place, real
 from gateway.hands.protected import Protected, find_protected
 
@@ -62,16 +60,6 @@ class Workspace:
             with suppress(Refused):  # Then the name is taken by something else.
                 if place.read() == data:
                     return place.name
-
-
-async def reach(caller: ChatCaller, written: str, request: str, **shown: str) -> Place:
-    """The one way from a path to a file. Outside the workspace it asks the owner, in the words of `request`."""
-    asks, workspace = preset_for(caller, "files") != "full", await Workspace.of(caller)
-    # A link could be pointed elsewhere between the question and the yes.
-    place, inside = await asyncio.to_thread(workspace.locate, written, plainly=asks)
-    if asks and not inside:
-        need_yes(caller, request, path=place.name, **shown)
-    return place
 
 
 def _harmless(name: str) -> str:

@@ -27,9 +27,7 @@ async def generate_image(caller: ChatCaller, prompt: Description, size: str = ""
 
 
 @tool(offered=_can_film, repeatable=False)
-async def generate_video(
-    caller: ChatCaller, prompt: Description, size: str = "", seconds: PositiveInt = 0
-) -> Result:
+async def generate_video(caller: ChatCaller, prompt: Description, size: str = "", seconds: PositiveInt = 0) -> Result:
     """Make a video and send it to this chat. Give a `size`, such as 1280x720, or `seconds` only if asked."""
     model = caller.settings.generation.video_model
     assert model  # Or it would not be offered.

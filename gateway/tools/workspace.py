@@ -6,11 +6,13 @@ from pydantic import NonNegativeInt, StringConstraints
 from gateway.attachments.formats import PICTURES
 from gateway.caller import ChatCaller
 from gateway.hands import files, shell
+from gateway.hands.consent import need_yes
 from gateway.hands.grants import has_shell, may_change, preset_for
-from gateway.hands.workspace import reach
+from gateway.hands.place import Place
+from gateway.hands.workspace import Workspace
 from gateway.tools.tool import Result, tool
 
-Words = Annotated[str, StringConstraints(min_length=1)]
+Filled = Annotated[str, StringConstraints(min_length=1)]
 
 
 def _can_read(caller: ChatCaller) -> bool:
@@ -24,13 +26,13 @@ def _can_write(caller: ChatCaller) -> bool:
 @tool(offered=_can_read, repeatable=True)
 async def list_files(caller: ChatCaller, path: str = ".") -> Result:
     """List a folder. Paths are relative to your workspace."""
-    return Result(await files.listing(await reach(caller, path, "hands.ask_list")), outside=True)
+    return Result(await files.listing(await _reach(caller, path, "hands.ask_list")), outside=True)
 
 
 @tool(offered=_can_read, repeatable=True)
 async def read_file(caller: ChatCaller, path: str, offset: NonNegativeInt = 0) -> Result:
     """Read text, a document or a picture."""
-    place = await reach(caller, path, "hands.ask_read")
+    place = await _reach(caller, path, "hands.ask_read")
     if place.path.suffix.lower() in PICTURES:
         return Result("[The picture is attached.]", images=(await files.picture(caller, place),), outside=True)
     return Result(await files.page(caller, place, offset), outside=True)
@@ -39,15 +41,15 @@ async def read_file(caller: ChatCaller, path: str, offset: NonNegativeInt = 0) -
 @tool(offered=_can_write, repeatable=False)
 async def write_file(caller: ChatCaller, path: str, text: str) -> Result:
     """Create or replace a file."""
-    place = await reach(caller, path, "hands.ask_write", text=text)
+    place = await _reach(caller, path, "hands.ask_write", text=text)
     await asyncio.to_thread(place.write, text.encode())
     return Result("Written.")
 
 
 @tool(offered=_can_write, repeatable=False)
-async def edit_file(caller: ChatCaller, path: str, old: Words, new: str) -> Result:
+async def edit_file(caller: ChatCaller, path: str, old: Filled, new: str) -> Result:
     """Replace the one occurrence of `old`."""
-    place = await reach(caller, path, "hands.ask_edit", old=old, new=new)
+    place = await _reach(caller, path, "hands.ask_edit", old=old, new=new)
     await asyncio.to_thread(files.replace_once, place, old, new)
     return Result("Edited.")
 
@@ -55,12 +57,22 @@ async def edit_file(caller: ChatCaller, path: str, old: Words, new: str) -> Resu
 @tool(offered=_can_read, repeatable=True)
 async def send_file(caller: ChatCaller, path: str) -> Result:
     """Send a file to this chat."""
-    place = await reach(caller, path, "hands.ask_send")
+    place = await _reach(caller, path, "hands.ask_send")
     await files.send(caller, place.path.name, await asyncio.to_thread(place.read))
     return Result("It is on its way.")
 
 
 @tool(offered=has_shell, repeatable=False)
-async def run_command(caller: ChatCaller, command: Words) -> Result:
+async def run_command(caller: ChatCaller, command: Filled) -> Result:
     """Run a shell command in your workspace. Only files there outlast it."""
     return Result(await shell.run(caller, command), outside=True)
+
+
+async def _reach(caller: ChatCaller, written: str, request: str, **shown: str) -> Place:
+    """The one way from a path to a file. Outside the workspace it asks the owner, in the words of `request`."""
+    asks, workspace = preset_for(caller, "files") != "full", await Workspace.of(caller)
+    # A link could be pointed elsewhere between the question and the yes.
+    place, inside = await asyncio.to_thread(workspace.locate, written, plainly=asks)
+    if asks and not inside:
+        need_yes(caller, request, path=place.name, **shown)
+    return place

@@ -84,7 +84,7 @@ async def test_what_cannot_be_read_gets_its_cause_and_no_model_call(world, wecha
     ]:
         await exchange(world, sending)
         assert cause in wechat.texts[-1]
-    assert len(world.wechat.calls_to("download")) == 2
+    assert len(world.wechat.calls_to("download")) == 4  # The files, for the workspace, and not the voice.
     assert not world.model.calls
 
 
@@ -103,7 +103,8 @@ async def test_attachments_past_the_tenth_are_left_out(world, wechat):
     files = [wechat.send_file("包.zip", b"PK") for _ in range(MOST_ATTACHMENTS)]
     await exchange(world, *files, wechat.send_file("晚.txt", b"late"), wechat.write("看看"))
     assert "最多读 10 个" in wechat.texts[0]
-    assert not world.wechat.calls_to("download")
+    assert len(world.wechat.calls_to("download")) == MOST_ATTACHMENTS
+    assert "late" not in world.model.calls[0].user
 
 
 async def test_a_strangers_file_is_not_downloaded(world, wechat, no_caption):
@@ -129,4 +130,4 @@ async def test_a_resumed_turn_reads_nothing_again(world, wechat, monkeypatch):
     await world.idle()
     assert world.model.calls[1].messages == world.model.calls[0].messages
     assert len(world.wechat.calls_to("download")) == 2
-    assert wechat.texts[0].count("坏.txt") == 1
+    assert wechat.texts[0].count("`坏.txt`") == 1
