@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -21,7 +21,10 @@ _FROM_ETC = (
     *("resolv.conf", "hosts", "nsswitch.conf", "ssl/certs", "pki/tls/certs", "pki/ca-trust", "ca-certificates"),
 )
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", *(f"/etc/{name}" for name in _FROM_ETC))
-_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_ISOLATION = (
+    *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+    *("--proc", "/proc", "--dev", "/dev"),
+)
 
 log = structlog.get_logger()
 
@@ -34,27 +37,29 @@ def find() -> str | None:
 
 def confine(program: str, settings: ShellSettings, workspace: Path, scratch: Path, hide: Collection[Path]) -> list[str]:
     """What goes before a command. Its temporary files go to `scratch`, so that they take no memory."""
-    hidden = [
-        (place, Path(mount, place.relative_to(real(Path(mount)))))
-        for place in sorted(hide)
-        for mount in _SYSTEM
-        if place.is_relative_to(real(Path(mount)))
-        and place.exists()
-        and not any(each in hide for each in place.parents)
-    ]
-    words = [*_base(program), *(["--share-net"] if settings.network else [])]
-    for place, seen_at in hidden:
-        words += ["--tmpfs", str(seen_at)] if place.is_dir() else ["--ro-bind", "/dev/null", str(seen_at)]
-    words += ["--bind", str(scratch), "/tmp", "--bind", str(scratch), "/dev/shm"]
+    words = [program, *_ISOLATION, *(["--share-net"] if settings.network else [])]
+    words += ["--bind", str(scratch), "/tmp", "--bind", str(scratch), "/dev/shm", *_system()]
+    read_only = ["/", "/dev"]
+    for place, seen_at in _among_system(hide):
+        if place.is_dir():
+            words += ["--tmpfs", seen_at]
+            read_only.append(seen_at)
+        else:
+            words += ["--ro-bind", "/dev/null", seen_at]
     words += ["--bind", str(workspace), str(workspace), "--chdir", str(workspace)]
-    for folder in ("/", "/dev", *(str(seen_at) for place, seen_at in hidden if place.is_dir())):
-        words += ["--remount-ro", folder]
-    return [*words, *_limits(settings)]
+    return [*words, *(word for folder in read_only for word in ("--remount-ro", folder)), *_limits(settings)]
 
 
-def _base(program: str) -> list[str]:
-    system = [word for folder in _SYSTEM for word in ("--ro-bind-try", folder, folder)]
-    return [program, *_ISOLATION, *system, "--proc", "/proc", "--dev", "/dev"]
+def _system() -> list[str]:
+    return [word for folder in _SYSTEM for word in ("--ro-bind-try", folder, folder)]
+
+
+def _among_system(places: Collection[Path]) -> Iterator[tuple[Path, str]]:
+    """Those that a command would see, as it would /usr/local/var/homing, and where. /lib is often /usr/lib again."""
+    outermost = [place for place in places if place.exists() and not any(each in places for each in place.parents)]
+    for mount in map(Path, _SYSTEM):
+        source = real(mount)
+        yield from ((each, str(mount / each.relative_to(source))) for each in outermost if each.is_relative_to(source))
 
 
 def _limits(settings: ShellSettings) -> list[str]:
@@ -65,7 +70,7 @@ def _limits(settings: ShellSettings) -> list[str]:
 
 @cache
 def _works(program: str) -> bool:
-    trial = [*_base(program), *_limits(ShellSettings()), "true"]
+    trial = [program, *_ISOLATION, *_system(), *_limits(ShellSettings()), "true"]
     try:
         done = subprocess.run(trial, env={"PATH": PATH}, capture_output=True, timeout=30, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:

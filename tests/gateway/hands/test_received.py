@@ -38,8 +38,8 @@ async def test_nobody_elses_land_and_no_incognito_chats(world):
     await world.ask("/incognito")
     for phone in (FeishuPhone(world.feishu, APP, who) for who in (ANN, BO)):
         await exchange(world, phone.send_picture(picture()), phone.write("看看"))
-    post = {"content": [[{"tag": "text", "text": "看看"}, {"tag": "img", "image_key": "k"}]]}
-    where = {"group": GROUP_CHAT, "mention": True, "files": {"k": picture()}}
+    post = {"content": [[{"tag": "text", "text": "看看"}, {"tag": "img", "image_key": "img_1"}]]}
+    where = {"group": GROUP_CHAT, "mention": True, "files": {"img_1": picture()}}
     await exchange(world, world.feishu.say(APP, ANN, msg_type="post", content=post, **where))
     assert [len(call.images) for call in world.model.calls] == [1, 1, 1]
     assert not (world.data / "workspaces").exists()
