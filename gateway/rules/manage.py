@@ -10,7 +10,7 @@ from gateway.rules.places import has_access, owners_chat
 from gateway.rules.sweep import enqueue
 from gateway.rules.terms import Terms, applied, planned, schedule_of
 from gateway.settings.file import Document
-from gateway.store import chats, rules, runs
+from gateway.store import chats, outbox, rules, runs
 from gateway.store.database import Tx
 from gateway.store.rules import Rule
 from gateway.store.runs import Run
@@ -127,6 +127,7 @@ async def delete(caller: Caller, number: int) -> Rule:
     def remove(tx: Tx) -> None:
         if not runs.waiting(tx, rule.id):  # Or else that run clears them as it ends.
             runs.clear_workings(tx, rule.chat, rule.id)
+        outbox.discard_series(tx, rule.chat, rule.id)
         rules.delete(tx, rule.id)
 
     await caller.home.db.write(remove)

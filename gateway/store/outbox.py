@@ -126,6 +126,15 @@ def series(tx: Tx, letter: Letter) -> list[Letter]:
     return [_letter(row) for row in tx.execute(select, vars(letter))]
 
 
+def discard_series(tx: Tx, chat: int, rule: int) -> None:
+    """Give up what waits of a repeating rule, unless the chat has seen some of it."""
+    change = """
+        UPDATE outbox SET state = 'discarded'
+        WHERE state != 'delivered' AND chat = ? AND state IN ('held', 'stalled') AND rule = ? AND repeats AND NOT begun
+    """
+    tx.execute(change, (chat, rule))
+
+
 def put_aside(tx: Tx, most: int) -> list[tuple[int, State, Letter]]:
     """Held and failed letters with their numbers, newest first."""
     select = """

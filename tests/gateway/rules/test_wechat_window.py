@@ -52,6 +52,17 @@ async def test_only_the_newest_of_a_repeating_rule_is_sent_and_no_one_off_is_dro
     assert (await world.ask("/rules history 1")).count("被更新的一期取代") == 9
 
 
+async def test_deleting_a_repeating_rule_gives_up_what_is_held_of_it_and_nothing_else(world):
+    await world.start_inside()
+    for typed in ("every 1h 喝水", "in 30m 关火"):
+        await world.ask(f"/remind {typed}", ANN_WX)
+    world.wechat.expire_window(world.token, ANN_WX)
+    await world.pass_time(hours=1)
+    shown = await world.ask("/rules delete 1", ANN_WX)
+    assert "⏰ 关火" in shown
+    assert "⏰ 喝水" not in shown
+
+
 async def test_a_report_that_is_partly_out_is_finished_as_it_was(world):
     world.wechat.quota = 2
     await world.start_inside()
