@@ -1,0 +1,77 @@
+"""`homing review`: review a bot, apply rows, and tidy its memory."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from gateway.caller import Caller, owner_caller
+from gateway.cli.common import confirm, home_for_command, show
+from gateway.memories import wording
+from gateway.review import kept, picking, run, telling, tidy
+
+app = App(
+    name="review",
+    help="Review or tidy a bot's memory and directory.",
+    default_parameter=Parameter(negative=(), show_default=False),
+)
+
+Bot = Annotated[str | None, Parameter(help="The bot's name, if not the default one.")]
+Whose = Annotated[str | None, Parameter(help="Take this bot's newest review, and not the newest of all.")]
+Rows = Annotated[str, Parameter(help="Numbers such as 1 3 5-8.")]
+
+
+@asynccontextmanager
+async def _owner(bot: str | None) -> AsyncIterator[Caller]:
+    async with home_for_command() as home:
+        yield replace(owner_caller(home, bot, "cli"), on_progress=lambda text: print(text, file=sys.stderr))
+
+
+@app.default
+async def review(*, bot: Bot = None) -> None:
+    """Review a bot. Nothing changes until you apply rows."""
+    async with _owner(bot) as caller:
+        show(telling.finished(caller, await run.review(caller)))
+
+
+@app.command(name="show")
+async def show_rows(*rows: Rows, bot: Whose = None) -> None:
+    """Show the newest review's rows, each with its exact change."""
+    async with _owner(bot) as caller:
+        latest = await kept.newest(caller, bot and caller.access.bot)
+        picking.check_rows(latest, numbers := picking.numbers_in(" ".join(rows)) if rows else list(latest.rows))
+        show(telling.rows_in_full(caller, latest, numbers))
+
+
+@app.command
+async def apply(*rows: Rows, bot: Whose = None) -> None:
+    """Apply rows of the newest review, or `all` that do not need your knowledge, as one change."""
+    async with _owner(bot) as caller:
+        latest = await kept.newest(caller, bot and caller.access.bot)
+        assert latest.request
+        result = await picking.apply(caller, latest.request.id, picking.picks_in(" ".join(rows)))
+        show(telling.applied(caller, result))
+    if result.passed:
+        sys.exit(1)
+
+
+@app.command(name="tidy")
+async def tidy_entries(
+    *numbers: Annotated[int, Parameter(help="Only these entries, as `homing memory list` numbers them.")],
+    scope: Annotated[str, Parameter(help="team, bot, group:NAME or person:ID. By default, the bot's own.")] = "",
+    bot: Bot = None,
+    yes: Annotated[bool, Parameter(help="Apply it without asking.")] = False,
+) -> None:
+    """Merge and tighten entries, after you have seen the result."""
+    async with _owner(bot) as caller:
+        tidying = await tidy.draft(caller, scope, numbers)
+        if not tidying.edits:
+            show(caller.words("review.already_tidy"))
+            return
+        show("\n\n".join(wording.proposed(caller, each) for each in tidying.preview.differences))
+        if not yes:
+            await confirm(caller.words("review.tidy_question"))
+        show(wording.outcome(caller, await tidy.accept(caller, tidying)))

@@ -1,0 +1,64 @@
+"""Reports in a bot's `.reviews/`. They are for people: nothing is read back from them."""
+
+import asyncio
+import re
+from collections.abc import Collection
+from itertools import count
+from pathlib import Path
+
+import structlog
+
+from gateway.caller import Caller
+from gateway.directory.place import directory_of
+from gateway.paths import write_private
+from memory.directory.confine import confined
+from memory.files import make_folder
+
+FOLDER = ".reviews"
+
+_BOX = re.compile(rb"^- \[[ xX]\] #(\d+) ", re.MULTILINE)
+
+log = structlog.get_logger()
+
+
+async def save(caller: Caller, text: str, suffix: str = "") -> str:
+    """Returns its path in the directory, or nothing if it could not be saved."""
+    stem = f"{caller.home.now():%Y-%m-%d-%H%M%S}{suffix}"
+    try:
+        name = await asyncio.to_thread(lambda: _create(_locate(caller, FOLDER), stem, text))
+    except OSError as error:
+        log.warning("report not saved", bot=caller.access.bot, cause=str(error))
+        return ""
+    return f"{FOLDER}/{name}"
+
+
+async def tick(caller: Caller, report: str, applied: Collection[int]) -> None:
+    """Whatever else the user has written there stays."""
+
+    def box(row: re.Match[bytes]) -> bytes:
+        return b"- [%s] #%s " % (b"x" if int(row[1]) in applied else b" ", row[1])
+
+    def rewrite() -> None:
+        path = _locate(caller, report)
+        write_private(path, _BOX.sub(box, path.read_bytes()))
+
+    try:
+        await asyncio.to_thread(rewrite)
+    except OSError as error:
+        log.warning("report not ticked", bot=caller.access.bot, cause=str(error))
+
+
+def _locate(caller: Caller, name: str) -> Path:
+    if not (path := confined(directory_of(caller.home, caller.access.bot).root, name)):
+        raise OSError(f"{name} leads out of the bot's directory")
+    return path
+
+
+def _create(folder: Path, stem: str, text: str) -> str:
+    if not folder.is_dir():
+        make_folder(folder)
+        write_private(folder / ".gitignore", "*\n")  # Reports quote memory, and the directory may be a shared checkout.
+    names = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+    name = next(name for name in names if not (folder / name).exists())
+    write_private(folder / name, text)
+    return name

@@ -1,0 +1,92 @@
+"""One review of a bot's memory and directory. It changes nothing but `.reviews/`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import structlog
+
+from gateway.approvals.ask import ask
+from gateway.caller import Caller
+from gateway.directory.place import directory_of
+from gateway.errors import explain
+from gateway.memories.reach import off_loop
+from gateway.review import kept, reports, telling
+from gateway.review.judging import Judge
+from gateway.review.kept import Review
+from gateway.review.request import Findings
+from gateway.store import requests, reviews
+from memory.directory.reader import BOT_FILE, File
+from memory.errors import MemoryRefused
+from memory.review import entry_checks, file_checks, split
+from memory.review.baseline import Baseline
+from memory.review.items import MOST_FILES, Reading, Retirements, items_of, read_directory
+from memory.review.rows import Cited, Row, Split
+
+log = structlog.get_logger()
+
+
+async def review(caller: Caller) -> Review:
+    """If any row has a change to make, the rows wait as a request, in the place of the bot's earlier review."""
+    kept.check_may_review(caller)
+    db, bot = caller.home.db, caller.access.bot
+    if made := await db.read(requests.made_by, caller.key):
+        return await kept.numbered(caller, made.id)
+    done = Review(bot, await _find(caller))
+    report = await reports.save(caller, await off_loop(caller, lambda: telling.report(caller, done)))
+    done = replace(done, findings=done.findings.model_copy(update={"report": report}))
+    await db.write(reviews.close_others, bot, caller.key)
+    if not any(row.fix for row in done.findings.rows):
+        return done
+    return replace(done, request=await ask(caller, done.findings, telling.asking(caller, done), caller.access.person))
+
+
+async def _find(caller: Caller) -> Findings:
+    home, words, today = caller.home, caller.words, caller.home.now().date()
+    directory, judge, retirements = directory_of(home, caller.access.bot), Judge(caller), Retirements()
+    caller.on_progress(words("review.reading"))
+    view, reading = await off_loop(caller, lambda: (home.memory.view(caller.access.reads), read_directory(directory)))
+    items = await off_loop(caller, lambda: items_of(view.entries, reading.files))
+    evidence = file.text if (file := reading.files.get(entry_checks.EVIDENCE_FILE)) else ""
+
+    def certain() -> list[Row]:
+        return [
+            *entry_checks.expired(items, today, retirements),
+            *entry_checks.duplicates(items, retirements),
+            *file_checks.broken(directory, reading),
+            *file_checks.overfull(view.pages(), reading),
+        ]
+
+    rows = await off_loop(caller, certain)
+    rows += await judge.rows(items, retirements)
+    for file in await off_loop(caller, lambda: file_checks.oversized(reading)):
+        rows.append(await _oversized(caller, judge, file, reading, rows))
+    rows += await off_loop(caller, lambda: list(entry_checks.doubts(items, evidence, today, retirements)))
+    rows.sort(key=lambda row: row.needs_user)
+    unread = [explain(problem, words) for problem in (*view.problems, *reading.problems)]
+    unchecked = [
+        *judge.unchecked,
+        *unread,
+        *[words("review.too_many_files", limit=MOST_FILES)] * (not reading.complete),
+    ]
+    baseline = await off_loop(caller, lambda: Baseline.of(rows, view.entries, reading.files))
+    return Findings(at=home.now(), rows=tuple(rows), baseline=baseline, unchecked=tuple(unchecked), report="")
+
+
+async def _oversized(caller: Caller, judge: Judge, file: File, reading: Reading, others: Sequence[Row]) -> Row:
+    row = Row("oversized", (Cited(file.path),), str(file.text.count("\n")))
+    if not (entries := await off_loop(caller, lambda: split.movable(file))):
+        return row
+    subjects, index = await judge.subjects(file.path, entries), split.index_beside(file.path)
+    planned = [part.path for other in others if isinstance(other.fix, Split) for part in other.fix.parts]
+
+    def proven() -> Row:
+        parts = split.parts_of(file, subjects, [*reading.names, *planned])
+        fix = Split(file.path, parts, index, caller.words("review.reading_rule", file=file.path, index=index))
+        split.carry_out(fix, {file.path: file.text, BOT_FILE: ""})
+        return replace(row, fix=fix, needs_user=False)
+
+    try:
+        return await off_loop(caller, proven)
+    except MemoryRefused:
+        log.warning("review cannot split a file without changing an entry", file=file.path)
+        return row

@@ -1,0 +1,67 @@
+"""What dates, sources and wording tell of entries."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+
+from memory.entry import Entry, comparable
+from memory.review.items import Item, Retirements, is_instruction
+from memory.review.rows import Row
+
+UNCONFIRMED_AFTER = timedelta(days=180)
+EVIDENCE_FILE = "evidence/refs.md"
+
+_SHORTEST_PROSE = 40  # Two notes that both say "None yet" are not duplicates.
+_NEEDS_NO_EVIDENCE = re.compile(r"(user|用户)\b|session:|\w+://", re.IGNORECASE)
+_DATES = ("confirmed", "expires", "next-check")
+
+
+def expired(items: Sequence[Item], today: date, retirements: Retirements) -> Iterator[Row]:
+    for item in _standing(items, retirements):
+        last_day = item.day("expires")
+        if last_day and last_day < today and (row := retirements.row("expired", item, None, str(last_day))):
+            yield row
+
+
+def duplicates(items: Sequence[Item], retirements: Retirements) -> Iterator[Row]:
+    """The copy with most authority stays; among equals, the one that lasts longest, and then the first."""
+    groups: dict[tuple[str, str], list[Item]] = {}
+    for item in items:
+        place = item.cited.place
+        if item.is_active and item not in retirements.items and not (isinstance(place, str) and is_instruction(place)):
+            # A short body, such as "Monday", means nothing without its heading.
+            is_whole = isinstance(item.origin, Entry) or len(item.text) >= _SHORTEST_PROSE
+            if is_whole or item.origin is not None:
+                groups.setdefault((comparable(item.text), "" if is_whole else item.cited.title), []).append(item)
+    for copies in groups.values():
+        kept = max(copies, key=lambda item: (item.authority, item.day("expires") or date.max))
+        for copy in copies:
+            same_title = comparable(copy.cited.title) == comparable(kept.cited.title)
+            if copy is not kept and (row := retirements.row("duplicate", copy, kept, sure=same_title)):
+                yield row
+
+
+def doubts(items: Sequence[Item], evidence: str, today: date, retirements: Retirements) -> Iterator[Row]:
+    """What only the user can settle, at most one for each entry. Picking the row says that it holds, or is done."""
+    for item in _standing(items, retirements):
+        about, source = (item.cited,), item.fields.get("source", "")
+        confirmed, next_check = item.day("confirmed"), item.day("next-check")
+        if next_check and next_check < today:
+            yield Row("overdue", about, str(next_check), item.retirement("done"))
+        elif unread := [key for key in _DATES if re.search(r"\d", item.fields.get(key, "")) and not item.day(key)]:
+            yield Row("bad_date", about, f"{unread[0]}: {item.fields[unread[0]]}")
+        elif not source:
+            yield Row("unsourced", about, "", item.confirmation(today))
+        elif not (isinstance(item.origin, Entry) or _has_evidence(source, evidence)):
+            yield Row("dead_source", about, source, item.confirmation(today))
+        elif confirmed and today - confirmed > UNCONFIRMED_AFTER and not item.day("expires"):
+            yield Row("unconfirmed", about, str(confirmed), item.confirmation(today))
+
+
+def _standing(items: Sequence[Item], retirements: Retirements) -> Iterator[Item]:
+    return (item for item in items if item.origin is not None and item.is_active and item not in retirements.items)
+
+
+def _has_evidence(source: str, evidence: str) -> bool:
+    key = re.escape(source.rpartition("#")[2])
+    return bool(_NEEDS_NO_EVIDENCE.match(source) or re.search(rf"(?<![\w-]){key}(?![\w-])", evidence, re.IGNORECASE))

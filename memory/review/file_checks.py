@@ -1,0 +1,77 @@
+"""Broken skills and links, and files that are over their size."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote, unquote
+
+from memory.directory.manifest import LONGEST_BOT_FILE, files_named, skills_of
+from memory.directory.reader import BOT_FILE, Directory, File
+from memory.document import split_lines
+from memory.editor import limit_of
+from memory.pages import Page
+from memory.review.items import Reading, is_index, is_instruction
+from memory.review.rows import Cited, Reword, Row, Topic
+
+MOST_LINES = 200
+
+
+def broken(directory: Directory, reading: Reading) -> Iterator[Row]:
+    bot_file = reading.files.get(BOT_FILE, File(BOT_FILE, "", None))
+    skills = skills_of(directory) if bot_file.version or BOT_FILE not in reading.names else []
+    for skill in skills:
+        if not skill.file:
+            lines = [line for line in split_lines(bot_file.text) if "|" in line and skill.path in unquote(line)]
+            lines = [line for line in lines if skill.name in line]
+            fix = Reword(BOT_FILE, lines[0], "") if len(lines) == 1 else None
+            yield Row("broken_skill", (Cited(BOT_FILE, skill.name),), skill.path, fix, not fix)
+    for file in reading.files.values():
+        named = _named_but_missing(file, reading.names) if file is bot_file else []
+        for target in dict.fromkeys([*_links(file.text), *named]):
+            path = posixpath.join(posixpath.dirname(file.path), target)
+            is_skill = file is bot_file and any(target == skill.path for skill in skills)
+            if not is_skill and directory.allows(path) and not directory.has(path):
+                fix = _repointed(file, target, reading.names)
+                yield Row("broken_link", (Cited(file.path),), target, fix, not fix)
+
+
+def oversized(reading: Reading) -> list[File]:
+    files = (file for file in reading.files.values() if not (is_index(file.path) or is_instruction(file.path)))
+    return [file for file in files if len(split_lines(file.text)) > MOST_LINES]
+
+
+def overfull(pages: Sequence[Page], reading: Reading) -> Iterator[Row]:
+    """Files that have a limit in characters, and were edited past it by hand."""
+    for page in pages:
+        if page.size and page.size > limit_of(page.topic):
+            yield Row("overfull", (Cited(Topic(page.scope, page.topic)),), f"{page.size}/{limit_of(page.topic)}")
+    if (bot_file := reading.files.get(BOT_FILE)) and len(bot_file.text) > LONGEST_BOT_FILE:
+        yield Row("overfull", (Cited(BOT_FILE),), f"{len(bot_file.text)}/{LONGEST_BOT_FILE}")
+
+
+def _links(text: str) -> Iterator[str]:
+    """To files, without their anchors."""
+    if "](" not in text and "]:" not in text:
+        return
+    from markdown_it import MarkdownIt
+
+    for block in MarkdownIt().parse(text):
+        for token in block.children or ():
+            address = str(token.attrs.get("href") or token.attrs.get("src") or "")
+            if (target := unquote(address.partition("#")[0].partition("?")[0])) and ":" not in target:
+                yield target.removeprefix("./")
+
+
+def _named_but_missing(bot_file: File, names: Sequence[str]) -> list[str]:
+    """A bare name may be meant for any folder, and one with `<name>` or `*` is a pattern."""
+    paths = (name for name in files_named(bot_file.text) if "/" in name and not set(name) & set("<>{}*~ "))
+    return [path for path in paths if not any(f"/{name}".endswith(f"/{path}") for name in names)]
+
+
+def _repointed(file: File, target: str, names: Sequence[str]) -> Reword | None:
+    """To the one file that has its name."""
+    namesakes = [name for name in names if posixpath.basename(name) == posixpath.basename(target)]
+    written = next((each for each in (f"]({target}", f"](./{target}", f"]({quote(target)}") if each in file.text), None)
+    if len(namesakes) != 1 or not written:
+        return None
+    new = posixpath.relpath(f"/{namesakes[0]}", f"/{posixpath.dirname(file.path)}")
+    return Reword(file.path, written, f"]({new.replace(' ', '%20')}")

@@ -1,0 +1,127 @@
+"""All that a review reads: entries of memory and sections of the directory, in one shape."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+from pathlib import PurePosixPath
+
+from memory.directory.reader import BOT_FILE, Directory, File
+from memory.entry import Entry, read_date
+from memory.errors import MemoryRefused
+from memory.review.rows import Cited, Drop, Fix, Kind, Mark, Renew, Row, Topic
+from memory.review.sections import sections_of
+
+INDEX_FILE = "INDEX.md"
+MOST_FILES = 2_000
+
+_AUTHORITIES = {"inferred": 1, "observed": 2, "user-confirmed": 3}
+_ENDED = ("superseded", "done", "cancelled", "disabled")
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    cited: Cited
+    text: str
+    fields: Mapping[str, str]
+    """By Cockpit's names."""
+    origin: Entry | int | None
+    """An entry of memory, or an entry's place among its file's sections. None for prose, which no row changes."""
+
+    @property
+    def is_active(self) -> bool:
+        return self.fields.get("status", "").lower() not in _ENDED
+
+    @property
+    def authority(self) -> int:
+        """0 if it does not say."""
+        return _AUTHORITIES.get(self.fields.get("authority", "").lower(), 0)
+
+    @property
+    def readers(self) -> str:
+        """The same for items that reach the same people."""
+        return self.origin.scope.key if isinstance(self.origin, Entry) else ""
+
+    def day(self, key: str) -> date | None:
+        return read_date(self.fields.get(key, ""))
+
+    def retirement(self, status: str = "superseded") -> Fix | None:
+        return Drop(self.origin) if isinstance(self.origin, Entry) else self._mark({"status": status})
+
+    def confirmation(self, today: date) -> Fix | None:
+        if isinstance(self.origin, Entry):
+            return Renew(self.origin)
+        return self._mark({"confirmed": str(today), "source": "user", "authority": "user-confirmed"})
+
+    def _mark(self, fields: dict[str, str]) -> Mark | None:
+        path = self.cited.place
+        return Mark(path, self.origin, fields) if isinstance(path, str) and isinstance(self.origin, int) else None
+
+
+class Retirements:
+    """Makes the rows that retire an entry, so that any of them can be applied together and no fact is lost."""
+
+    def __init__(self) -> None:
+        self.items: set[Item] = set()
+
+    def row(self, kind: Kind, item: Item, other: Item | None, detail: str = "", *, sure: bool = True) -> Row | None:
+        """`other` is what stands in its place. None if either already has such a row."""
+        if item in self.items or other in self.items:
+            return None
+        if fix := item.retirement():
+            self.items.add(item)
+        sure = sure and fix is not None and (other is None or other.readers == item.readers)
+        return Row(kind, (item.cited, other.cited) if other else (item.cited,), detail, fix, not sure)
+
+
+@dataclass(frozen=True)
+class Reading:
+    files: Mapping[str, File]
+    names: Sequence[str]
+    """Of all files, text or not."""
+    problems: Sequence[MemoryRefused]
+    complete: bool
+    """False if there were more than MOST_FILES."""
+
+
+def read_directory(directory: Directory) -> Reading:
+    walk = directory.files()
+    names, files, problems = list(islice(walk, MOST_FILES)), {}, []
+    for name in names:
+        if name.lower().endswith((".md", ".markdown", ".txt")):
+            try:
+                file = directory.read(name)
+                files[file.path] = file  # So a link and its target are one file, and not duplicates.
+            except MemoryRefused as refusal:
+                problems.append(refusal)
+    return Reading(files, names, problems, next(walk, None) is None)
+
+
+def items_of(entries: Sequence[Entry], files: Mapping[str, File]) -> list[Item]:
+    return [*map(_of_entry, entries), *(item for file in files.values() for item in _of_file(file))]
+
+
+def is_instruction(path: str) -> bool:
+    return path == BOT_FILE or path.startswith("skills/")
+
+
+def is_index(path: str) -> bool:
+    return PurePosixPath(path).name == INDEX_FILE
+
+
+def _of_entry(entry: Entry) -> Item:
+    fields = {"confirmed": entry.added, "source": entry.source, "expires": entry.expires}
+    given = {key: str(value) for key, value in fields.items() if value} | (
+        {"status": "disabled"} if entry.disabled else {}
+    )
+    return Item(Cited(Topic(entry.scope, entry.topic), entry.text), entry.text, given, entry)
+
+
+def _of_file(file: File) -> Iterator[Item]:
+    """Entries are held to Cockpit's rules only in a file that follows them, since no layout is required."""
+    sections = [] if is_index(file.path) else sections_of(file.text)
+    has_entries = not is_instruction(file.path) and any(section.fields for section in sections)
+    for number, section in enumerate(sections):
+        if section.is_entry or section.body.strip():
+            origin = number if has_entries and section.is_entry else None
+            yield Item(Cited(file.path, section.title), section.body.strip(), section.fields, origin)

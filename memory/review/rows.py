@@ -1,0 +1,113 @@
+"""A review's findings. They are stored as JSON, so a field may be added, with a default, but never renamed."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Discriminator
+
+from memory.entry import Entry
+from memory.scope import Scope
+
+Kind = Literal[
+    "expired",
+    "unconfirmed",
+    "overdue",
+    "unsourced",
+    "dead_source",
+    "bad_date",
+    "duplicate",
+    "broken_skill",
+    "broken_link",
+    "oversized",
+    "overfull",
+    "near_duplicate",
+    "superseded",
+    "scope",
+    "authority",
+    "conflict",
+    "orphaned",
+]
+
+
+@dataclass(frozen=True)
+class Drop:
+    """Remove an entry of memory."""
+
+    entry: Entry
+    op: Literal["drop"] = field(default="drop", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class Renew:
+    """Save an entry of memory anew, with today's date and the review as its source."""
+
+    entry: Entry
+    op: Literal["renew"] = field(default="renew", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Set fields of an entry in the directory. Such an entry is never deleted."""
+
+    path: str
+    section: int
+    fields: dict[str, str]
+    op: Literal["mark"] = field(default="mark", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class Reword:
+    path: str
+    old: str
+    new: str
+    op: Literal["reword"] = field(default="reword", kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class Part:
+    path: str
+    subject: str
+    sections: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Split:
+    """Move a file's entries to files beside it, list them in an index, and have BOT.md read that first."""
+
+    path: str
+    parts: tuple[Part, ...]
+    index: str
+    reading_rule: str
+    op: Literal["split"] = field(default="split", kw_only=True, repr=False)
+
+
+Fix = Annotated[Drop | Renew | Mark | Reword | Split, Discriminator("op")]
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A file of memory, as against one of the directory, which goes by its path."""
+
+    scope: Scope
+    name: str
+
+
+Place = Topic | str
+
+
+@dataclass(frozen=True)
+class Cited:
+    place: Place
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: Kind
+    about: tuple[Cited, ...]
+    """First what the fix would change, then what that rests on."""
+    detail: str = ""
+    """A date, a name or a size, by kind; or the model's reason."""
+    fix: Fix | None = None
+    needs_user: bool = True
+    """Only they know what is right. If there is a fix, it is made when picked by number, and never with `all`."""

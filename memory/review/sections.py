@@ -1,0 +1,81 @@
+"""A directory's Markdown as headed sections. Cockpit's entries are those with a comment below the heading:
+
+## Office moves in March
+<!-- confirmed: 2026-09-02 · source: user · authority: user-confirmed · status: active -->
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from memory.document import split_lines
+
+_KEYS = "confirmed|source|authority|status|expires|supersedes|waiting-on|next-check|done-when"
+_COMMENTS = re.compile(r"(?:\s*<!--.*?-->)*", re.DOTALL)
+# Cockpit parts its pairs with a middle dot. People type whatever their keyboard has.
+_FIELD = re.compile(
+    rf"(?<![\w-])({_KEYS}) ?[:：] ?(.*?)(?=[\s·•・|;；,，]*(?:-->|\n|(?<![\w-])(?:{_KEYS}) ?[:：])| · )", re.IGNORECASE
+)
+_FRONTMATTER = re.compile(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Section:
+    level: int
+    """0 for what stands before the first heading."""
+    title: str
+    heading: str
+    comments: str
+    body: str
+
+    @property
+    def text(self) -> str:
+        return self.heading + self.comments + self.body
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return {key.lower(): value.strip() for key, value in _FIELD.findall(self.comments)}
+
+    @property
+    def is_entry(self) -> bool:
+        """As against a file's own heading, or one that only groups others."""
+        return bool(self.fields or (self.level > 1 and self.body.strip()))
+
+    def marked(self, fields: Mapping[str, str]) -> "Section":
+        """With these fields set, and every other byte as it was."""
+        comments = self.comments
+        for key, value in fields.items():
+            pairs = list(_FIELD.finditer(comments))
+            if own := next((pair for pair in pairs if pair[1].lower() == key), None):
+                comments = f"{comments[: own.end(1)]}: {value}{comments[own.end() :]}"
+            elif pairs:
+                comments = f"{comments[: pairs[-1].end()]} · {key}: {value}{comments[pairs[-1].end() :]}"
+            else:
+                comments = f"\n<!-- {key}: {value} -->{comments}"
+        return Section(self.level, self.title, self.heading, comments, self.body)
+
+
+def sections_of(text: str) -> list[Section]:
+    """Joined, they are the text. A subheading with no fields of its own is part of the entry above it."""
+    from markdown_it import MarkdownIt
+
+    lines = split_lines(text)
+    # Or the frontmatter's last line would be read as a heading.
+    tokens = MarkdownIt().disable("inline").parse(_FRONTMATTER.sub(lambda block: "\n" * block[0].count("\n"), text))
+    headings = [
+        (int(token.tag[1]), tokens[at + 1].content, token.map[0], token.map[1])
+        for at, token in enumerate(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+    starts = [*(start for _, _, start, _ in headings), len(lines)]
+    sections = [Section(0, "", "", "", "".join(lines[: starts[0]]))]
+    for (level, title, start, below), end in zip(headings, starts[1:], strict=True):
+        heading = "".join(lines[start:below]).removesuffix("\n")
+        rest = "".join(lines[start:end])[len(heading) :]
+        comments = match[0] if (match := _COMMENTS.match(rest)) else ""
+        section, above = Section(level, title, heading, comments, rest[len(comments) :]), sections[-1]
+        if above.is_entry and level > above.level > 1 and not section.fields:
+            sections[-1] = Section(above.level, above.title, above.heading, above.comments, above.body + section.text)
+        else:
+            sections.append(section)
+    return sections

@@ -1,0 +1,104 @@
+"""Splitting an oversized file by subject, with the proof that no entry is lost."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from memory.directory.reader import BOT_FILE, File, folded
+from memory.document import split_lines
+from memory.entry import one_line
+from memory.errors import MemoryRefused
+from memory.review.items import INDEX_FILE
+from memory.review.rows import Part, Split
+from memory.review.sections import Section, sections_of
+
+_PART_LINES = 150  # Leaves room to grow.
+_LONGEST_CLAUSE = 60
+_READ_WHOLE = ("commitments/", "identity/")
+_READING_RULES = re.compile(r"before working|(工作|开始|开工|做事)之?前", re.IGNORECASE)
+_CONTINUATION = re.compile(r"\s+\S")
+
+
+def movable(file: File) -> dict[int, Section]:
+    """By their place among its sections. There are none in a file that each turn must read whole."""
+    entries = {at: section for at, section in enumerate(sections_of(file.text)) if section.is_entry}
+    return entries if len(entries) > 1 and not file.path.startswith(_READ_WHOLE) else {}
+
+
+def index_beside(path: str) -> str:
+    return posixpath.join(posixpath.dirname(path), INDEX_FILE)
+
+
+def parts_of(file: File, subjects: Mapping[int, str], taken: Sequence[str]) -> tuple[Part, ...]:
+    """Entries that are given no subject go in numbered parts, in order. No part has a name that is `taken`."""
+    stem, names = posixpath.splitext(file.path)[0], set(map(folded, taken))
+    groups: dict[str, dict[int, Section]] = {}
+    for at, section in movable(file).items():
+        groups.setdefault(one_line(subjects.get(at, ""))[:40], {})[at] = section
+    parts = []
+    for subject, entries in groups.items():
+        base = "-".join([stem, *re.findall(r"\w+", folded(subject))])
+        for run in _runs(entries):
+            candidates = (f"{base}-{number}.md" if number else f"{base}.md" for number in range(not subject, 10**6))
+            path = next(name for name in candidates if folded(name) not in names)
+            names.add(folded(path))
+            parts.append(Part(path, subject or posixpath.basename(path).removesuffix(".md"), run))
+    return tuple(parts)
+
+
+def carry_out(split: Split, texts: Mapping[str, str | None]) -> dict[str, str]:
+    """The new text of each file that it changes. Refused unless each entry is then found once, as it was."""
+    sections = sections_of(texts[split.path] or "")
+    moved = {at for part in split.parts for at in part.sections}
+    new = {split.path: "".join(section.text for at, section in enumerate(sections) if at not in moved)}
+    lines = []
+    for part in split.parts:
+        entries, name = [sections[at] for at in part.sections], posixpath.basename(part.path)
+        new[part.path] = "\n\n".join([f"# {part.subject}", *(entry.text.rstrip("\n") for entry in entries)]) + "\n"
+        lines += [f"- {' — '.join(filter(None, (one_line(each.title), _clause(each), name)))}\n" for each in entries]
+    if _entries_in(*new.values()) != _entries_in(texts[split.path] or ""):
+        raise MemoryRefused("file_changed", path=split.path)
+    index = texts.get(split.index) or "# Index\n\n"
+    new[split.index] = index + "\n" * (not index.endswith("\n")) + "".join(lines)
+    new[BOT_FILE] = _with_rule(texts.get(BOT_FILE) or "", split)
+    return new
+
+
+def _runs(entries: Mapping[int, Section]) -> Iterator[tuple[int, ...]]:
+    run: list[int] = []
+    size = 0
+    for at, section in entries.items():
+        size += (lines := section.text.count("\n"))
+        if run and size > _PART_LINES:
+            yield tuple(run)
+            run, size = [], lines
+        run.append(at)
+    yield tuple(run)
+
+
+def _entries_in(*texts: str) -> Counter[str]:
+    return Counter(section.text.rstrip("\n") for text in texts for section in sections_of(text) if section.is_entry)
+
+
+def _clause(section: Section) -> str:
+    """Without link marks, which a cut could leave half open."""
+    first = re.split(r"[。；\n]|[.;]\s|\]\(", section.body.strip().lstrip("-*#> "), maxsplit=1)[0]
+    return one_line(first.replace("[", ""))[:_LONGEST_CLAUSE]
+
+
+def _with_rule(text: str, split: Split) -> str:
+    """Below the reading rule that names the file, or else last among those rules, or else last of all."""
+    sections = sections_of(text)
+    at = next((at for at, each in enumerate(sections) if _READING_RULES.search(each.title)), None)
+    if at is None:
+        return f"{text.rstrip()}\n\n- {split.reading_rule}\n".lstrip()
+    body = sections[at].body
+    lines = split_lines(body.rstrip() + "\n")
+    below = next((number for number, line in enumerate(lines, 1) if split.path in line), len(lines))
+    while below < len(lines) and _CONTINUATION.match(lines[below]):
+        below += 1
+    lines.insert(below, f"- {split.reading_rule}\n")
+    sections[at] = replace(sections[at], body="".join(lines) + body[len(body.rstrip()) :].partition("\n")[2])
+    return "".join(section.text for section in sections)
