@@ -1,0 +1,100 @@
+"""`homing memory import` and `homing import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from gateway import importing
+from gateway.agent.instructions import LONGEST_PERSONA
+from gateway.caller import Caller, owner_caller
+from gateway.cli.common import Flag, confirm, current_words, home_for_command, show
+from gateway.errors import Refused
+from gateway.importing import anymodelbot as theirs
+from gateway.importing import wording
+from gateway.memories.write import Outcome
+from memory.changes import ChangeSet
+
+app = App(name="import", help="Bring bots over from another program.")
+
+Yes = Annotated[Flag, Parameter(name=("--yes", "-y"), help="Do not ask after the preview.")]
+
+
+async def import_memory(
+    file: Path | None = None, /, *, scope: str = "", bot: str | None = None, yes: Yes = False, prompt: Flag = False
+) -> None:
+    """Take in memory from another assistant's file, as one change that can be undone.
+
+    Parameters
+    ----------
+    file
+        Such as CLAUDE.md, MEMORY.md, USER.md, or a list that you saved as text.
+    scope
+        team, bot, group, bot:NAME, group:NAME or person:ID. By default, the bot's own.
+    bot
+        The bot's name, if not the default one.
+    prompt
+        Only print a prompt that makes another assistant list what it knows about you.
+    """
+    if prompt == bool(file):
+        raise Refused("importing.cli_usage")
+    if not file:
+        show(current_words()("importing.prompt"))
+        return
+    async with home_for_command() as home:
+        caller = owner_caller(home, bot, "cli")
+
+        async def progress(number: int, total: int) -> None:
+            show(caller.words("importing.progress", number=number, total=total))
+
+        preview = await importing.preview(caller, file, scope, progress)
+        show(wording.whole(caller, preview))
+        if preview.additions:
+            if not yes:
+                await confirm(caller.words("importing.question"))
+            _show_receipt(caller, await importing.apply(caller, preview))
+
+
+@app.command
+async def anymodelbot(directory: Path, /, *, yes: Yes = False) -> None:
+    """Bring over AnyModelBot's bots, personas and memory. Its files are not changed.
+
+    Parameters
+    ----------
+    directory
+        Its data folder, which holds anymodel.db and memory.
+    """
+    async with home_for_command() as home:
+        caller = owner_caller(home, None, "cli")
+        migration = await theirs.preview(caller, directory)
+        show(f"{_bots_in_words(caller, migration)}\n\n{wording.whole(caller, migration.memory)}")
+        new = [bot.name for bot in migration.bots if bot.is_new]
+        if new or migration.memory.additions:
+            if not yes:
+                await confirm(caller.words("importing.question"))
+            outcome = await theirs.apply(caller, migration)
+            if new:
+                show(caller.words("importing.bots_added", bots=", ".join(new)))
+            _show_receipt(caller, outcome)
+
+
+def _bots_in_words(caller: Caller, migration: theirs.Migration) -> str:
+    words, lines = caller.words, []
+    for bot in migration.bots:
+        lines.append(words("importing.bot_new" if bot.is_new else "importing.bot_here", old=bot.theirs.name, bot=bot.name))
+        remarks = {
+            "importing.bot_model": bot.theirs.model,
+            "importing.bot_secret": bot.had_secret,
+            "importing.bot_long": bot.persona_is_too_long,
+        }
+        details = {"bot": bot.name, "model": bot.theirs.model, "limit": LONGEST_PERSONA}
+        lines += [f"  {words(key, **details)}" for key, applies in remarks.items() if applies and bot.is_new]
+    if not migration.has_database:
+        lines.append(words("importing.no_database"))
+    return "\n".join([*lines, words("importing.not_brought")])
+
+
+def _show_receipt(caller: Caller, outcome: Outcome) -> None:
+    """Without the entries, which the preview has just shown."""
+    if isinstance(outcome, ChangeSet) and outcome.added:
+        show(caller.words("importing.done", count=len(outcome.added)) + caller.words("memory.undo_hint_cli"))

@@ -1,0 +1,46 @@
+"""What an import reads: AnyModelBot's table of bots, and the message that `/import` follows."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gateway.errors import Refused
+from gateway.store import inbox
+from gateway.store.database import Tx
+
+
+@dataclass(frozen=True)
+class TheirBot:
+    id: str
+    name: str
+    persona: str = ""
+    model: str = ""
+
+
+def anymodelbot_bots(database: Path) -> list[TheirBot]:
+    """From a copy: even a read-only connection writes files beside a database in WAL mode."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, database.name)
+        for suffix in ("", "-wal"):
+            if Path(f"{database}{suffix}").exists():
+                shutil.copyfile(f"{database}{suffix}", f"{copy}{suffix}")
+        try:
+            with closing(sqlite3.connect(f"{copy.as_uri()}?mode=ro", uri=True)) as connection:
+                rows = connection.execute("SELECT id, name, system_prompt, default_model FROM bots ORDER BY rowid")
+                return [TheirBot(*(str(value or "") for value in row)) for row in rows]
+        except sqlite3.DatabaseError as error:
+            raise Refused("importing.bad_database", file=database, cause=error) from error
+
+
+def command_and_before(tx: Tx, turn_key: str) -> list[inbox.Item]:
+    """A running command's own message, and then the one that its sender sent before it in that chat, if any."""
+    select = """
+        SELECT said.* FROM turns
+        JOIN inbox command ON command.lane = turns.lane AND command.state = 'waiting' AND command.turn = turns.id
+        JOIN inbox said ON said.chat = command.chat AND said.sender = command.sender AND said.id <= command.id
+        WHERE turns.key = ? AND said.kind IN ('message', 'command') ORDER BY said.id DESC LIMIT 2
+    """
+    return list(map(inbox.item_of, tx.execute(select, (turn_key,))))

@@ -1,0 +1,1 @@
+"""Reads what other assistants remember, and works out where it would go. Nothing here writes."""

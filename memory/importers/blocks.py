@@ -1,0 +1,124 @@
+"""Cuts a text into blocks.
+
+Not a Markdown parser's work: these files and pastes also list with `•`, `1、`, `[date] -` and `§`, and an entry such
+as `- 1. 先洗手` must stay as it was written.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from memory.entry import one_line
+
+Kind = Literal["heading", "item", "dated", "paragraph", "code", "comment"]
+
+_DATE = r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?"
+STAMP = re.compile(
+    rf"[\[【]({_DATE}|\d{{4}}(?:-\d\d)?|(?:date )?(?:unknown|saved|n/a)[^\]]{{0,20}}|no date|(?:日期)?(?:未知|不详))[\]】]"
+    r"(?!\()\s*[-–—.:：]?\s*",
+    re.IGNORECASE,
+)
+_MARKER = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:\s+|$)|[•·●▪◦－]\s*|\d{1,3}[、）]\s*|(?:-|\d{1,3}[.．])(?=[\u3400-\u9fff\[])")
+_HEADING = re.compile(r"(#{1,6})(?:\s+|(?=[\u3400-\u9fff]))(.*)")
+_BOLD_LINE = re.compile(r"\*\*([^*.。!！]{1,40})\*\*[:：]?")
+_RULE = re.compile(r"[-*_=═─][-*_=═─ ]{2,}")
+_FENCE = re.compile(r"(`{3,}|~{3,})([^`]*)")
+_BANNER = re.compile(r"[A-Z][A-Z ]+\([^()]*\) \[\d+%[^\]]*\]")
+BELOW_ALL_HEADINGS = 7
+
+
+@dataclass
+class Block:
+    kind: Kind
+    lines: list[str]
+    depth: int = 0
+    """A heading's level, or an item's indent."""
+    language: str = ""
+
+    @property
+    def text(self) -> str:
+        return one_line(" ".join(self.lines))
+
+
+def blocks_of(lines: list[str]) -> list[Block]:
+    return _sections(lines) if _has_sections(lines) else _Scanner(lines).scan()
+
+
+def _has_sections(lines: list[str]) -> bool:
+    """Hermes' files, and dumps of its prompt. A fence around them is opened first."""
+    first = next((line.strip() for line in lines if _FENCE.fullmatch(line.strip()) or _marks_sections(line)), "```")
+    return _marks_sections(first)
+
+
+def _marks_sections(line: str) -> bool:
+    return line.rstrip().endswith("§") or bool(_BANNER.fullmatch(line.strip()))
+
+
+def _sections(lines: list[str]) -> list[Block]:
+    blocks = [Block("item", [])]
+    for line in map(str.strip, lines):
+        if _BANNER.fullmatch(line):
+            blocks += [Block("comment", [line]), Block("item", [])]
+        elif not _RULE.fullmatch(line):
+            blocks[-1].lines.append(line.removesuffix("§"))
+            if line.endswith("§"):
+                blocks.append(Block("item", []))
+    return [block for block in blocks if block.text]
+
+
+class _Scanner:
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = iter(lines)
+        self._blocks: list[Block] = []
+        self._open: Block | None = None  # The one that a plain line would continue.
+
+    def scan(self) -> list[Block]:
+        for raw in self._lines:
+            line, indent = raw.strip(), len(wide := raw.expandtabs(4)) - len(wide.lstrip())
+            if block := self._closed_block(line):
+                self._blocks.append(block)
+                self._open = None
+            elif not line or _RULE.fullmatch(line):
+                self._end(line)
+            else:
+                self._take(line, indent)
+        return self._blocks
+
+    def _closed_block(self, line: str) -> Block | None:
+        if fence := _FENCE.fullmatch(line):
+            inside = []
+            for each in self._lines:
+                if each.strip().startswith(fence[1]) and not each.strip().strip(fence[1][0]):
+                    break
+                inside.append(each)
+            return Block("code", inside, language=fence[2].strip().lower())
+        if line.startswith("<!--"):
+            inside = [line]
+            while "-->" not in inside[-1] and (more := next(self._lines, None)) is not None:
+                inside.append(more)
+            return Block("comment", inside)
+        if heading := _HEADING.fullmatch(line):
+            return Block("heading", [heading[2].removesuffix(f" {heading[1]}")], len(heading[1]))
+        bold = _BOLD_LINE.fullmatch(line)
+        return Block("heading", [bold[1]], BELOW_ALL_HEADINGS) if bold else None
+
+    def _end(self, line: str) -> None:
+        above = self._open
+        if above and above.kind == "paragraph" and len(above.lines) == 1 and set(line) in ({"="}, {"-"}):
+            above.kind, above.depth = "heading", 1 if "=" in line else 2
+        self._open = None
+
+    def _take(self, line: str, indent: int) -> None:
+        marker = _MARKER.match(line)
+        rest = line[marker.end() :] if marker else line
+        if STAMP.match(rest) and (not marker or line[0].isdigit()):
+            block = Block("dated", [rest])
+        elif marker:
+            block = Block("item", [rest], indent)
+        elif self._open and (self._open.kind == "paragraph" or indent > self._open.depth or line[0].islower()):
+            self._open.lines.append(line)
+            return
+        else:
+            block = Block("paragraph", [line])
+        self._blocks.append(block)
+        self._open = block

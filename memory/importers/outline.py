@@ -1,0 +1,136 @@
+"""Turns one text's blocks into notes, each with what it needs of the headings and items above it."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import date
+from itertools import zip_longest
+
+from memory.entry import Entry, read_date
+from memory.importers.blocks import BELOW_ALL_HEADINGS, STAMP, Block, blocks_of
+from memory.importers.found import Found, Note
+from memory.importers.sentences import sentences_of
+from memory.importers.templates import is_plain_heading, is_template
+from memory.scope import Scope, topic_form
+
+Follow = Callable[[str], str]
+"""Reads the files that a block's text links to, and returns what is left to say of it."""
+
+_LONGEST_LABEL = 60
+_BOLD = re.compile(r"(?<![\w*/`])\*\*(?=[^\s/])([^*`]{1,300})\*\*")
+_TICKED = re.compile(r"\[[xX]\] ")
+_TEXT_LANGUAGES = ("", "text", "txt", "plaintext", "markdown", "md")
+
+
+class Outline:
+    def __init__(self, found: Found, follow: Follow, base: Note) -> None:
+        """Every note starts as a copy of `base`."""
+        self._found, self._follow, self._base = found, follow, base
+        self._headings: list[tuple[int, str]] = []
+        self._parents: list[tuple[int, str]] = []
+
+    def read(self, lines: list[str], *, is_memory: bool = False) -> None:
+        """In a text that is one memory already, paragraphs need no model."""
+        blocks = blocks_of(lines)
+        if exported := _exported(blocks):
+            blocks = [each for block in blocks for each in self._opened(block, exported)]
+        elif is_memory or _is_a_fact_a_line(blocks):
+            blocks = [each for block in blocks for each in _as_items(block, by_line=not is_memory)]
+        for block, following in zip_longest(blocks, blocks[1:]):
+            if block.kind == "heading":
+                self._heading(block, following)
+            elif block.kind in ("code", "comment"):
+                self._found.leave(block.text, "code" if block.kind == "code" else "comment")
+            elif block.text:
+                self._content(block, following)
+
+    def _opened(self, block: Block, exported: list[Block]) -> Iterator[Block]:
+        if block.kind == "code" and any(block is each for each in exported):
+            yield from (each for inner in blocks_of(block.lines) for each in _as_items(inner, by_line=True))
+        elif block.kind == "paragraph":
+            self._found.leave(block.text, "chatter")
+        else:
+            yield block
+
+    def _heading(self, block: Block, following: Block | None) -> None:
+        text = _unbolded(block.text).rstrip(":：")
+        self._parents = []
+        self._headings = [each for each in self._headings if each[0] < block.depth]
+        if not text or is_plain_heading(text) or topic_form(text) == topic_form(self._base.topic):
+            return
+        self._headings.append((block.depth, text))
+        if not following or (following.kind == "heading" and following.depth <= block.depth):
+            self._found.leave(text, "template")
+
+    def _content(self, block: Block, following: Block | None) -> None:
+        is_prose = block.kind == "paragraph"
+        depth = -1 if is_prose else block.depth
+        self._parents = [each for each in self._parents if each[0] < depth]
+        entry = Entry.parse(Scope("team"), "", block.text)
+        if entry.text != block.text:  # Ours or AnyModelBot's, and so written to stand alone.
+            self._entry(entry)
+        elif text := self._follow(_unbolded(block.text)):
+            has_children = following is not None and following.kind == "item" and following.depth > depth
+            is_label = len(text) <= _LONGEST_LABEL and (text.endswith((":", "：")) or not is_prose)
+            if has_children and is_label:
+                self._parents.append((depth, text.rstrip(":：")))
+            elif is_template(text):
+                self._found.leave(self._note(text).worded, "template")
+            else:
+                (self._found.prose if is_prose else self._found.notes).append(self._note(text))
+
+    def _entry(self, entry: Entry) -> None:
+        if entry.disabled:
+            self._found.leave(entry.text, "inactive")
+        elif entry.text:
+            self._found.notes.append(Note(entry.text, "", self._base.topic, entry.source, entry.added, entry.expires))
+
+    def _note(self, text: str) -> Note:
+        added: date | None = self._base.added
+        labels = [self._base.context]
+        for _, label in (*self._headings, *self._parents):
+            if day := read_date(label):
+                added = day
+            labels.append(label)
+        if (stamp := STAMP.match(text)) and text[stamp.end() :]:
+            added, text = read_date(stamp[1]) or added, text[stamp.end() :]
+        if ticked := _TICKED.match(text):
+            text = text[ticked.end() :]
+        return replace(self._base, text=text, context=" / ".join(filter(None, labels)), added=added)
+
+
+def _unbolded(text: str) -> str:
+    return _BOLD.sub(r"\1", text)
+
+
+def _exported(blocks: list[Block]) -> list[Block]:
+    """The blocks of a list that an assistant was asked for. What it said around them is not memory."""
+    is_only_talk = all(block.kind in ("paragraph", "code") for block in blocks)
+
+    def holds_list(block: Block) -> bool:
+        if block.kind != "code" or block.language not in _TEXT_LANGUAGES:
+            return block.kind == "dated"
+        inside = blocks_of(block.lines)
+        return any(each.kind == "dated" for each in inside) or (is_only_talk and len(block.lines) > 1)
+
+    return list(filter(holds_list, blocks))
+
+
+def _is_a_fact_a_line(blocks: list[Block]) -> bool:
+    """A list that was typed without bullets. Wrapped prose has lines that begin or end within a sentence."""
+    lines = [line for block in blocks if block.kind == "paragraph" for line in block.lines]
+    return (
+        len(lines) > 1
+        and all(block.kind in ("paragraph", "heading") for block in blocks)
+        and not any(line[0].islower() or line[0] == "|" or line[-1] in ",，、" for line in lines)
+        and all(len(sentences_of(line)) == 1 for line in lines)
+    )
+
+
+def _as_items(block: Block, *, by_line: bool) -> Iterator[Block]:
+    if block.kind != "paragraph":
+        yield block
+        return
+    for line in block.lines if by_line else [block.text]:
+        is_heading = len(line) <= _LONGEST_LABEL and line.endswith((":", "："))
+        yield Block("heading", [line], BELOW_ALL_HEADINGS) if is_heading else Block("item", [line])

@@ -1,0 +1,12 @@
+import re
+
+# A full stop after an initial or a title ends no sentence.
+_END = re.compile(
+    r"""[。！？；]+[”’」）]*\s*|(?:[!?;]|(?<!\b[A-Za-z])(?<!\b[DM]r)(?<!\b(?:Ms|St|vs|No))(?<!\bMrs)\.)["')]*\s+"""
+)
+
+
+def sentences_of(text: str) -> list[str]:
+    """Each with the space after it, so that joining them gives the text again."""
+    ends = [end.end() for end in _END.finditer(text)]
+    return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True) if start < end]
