@@ -1,5 +1,6 @@
 """`homing memory import` and `homing import`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -42,12 +43,8 @@ async def import_memory(
         show(current_words()("importing.prompt"))
         return
     async with home_for_command() as home:
-        caller = owner_caller(home, bot, "cli")
-
-        async def progress(number: int, total: int) -> None:
-            show(caller.words("importing.progress", number=number, total=total))
-
-        preview = await importing.preview(caller, file, scope, progress)
+        caller = replace(owner_caller(home, bot, "cli"), on_progress=show)
+        preview = await importing.preview(caller, file, scope)
         show(wording.whole(caller, preview))
         if preview.additions:
             if not yes:
@@ -81,7 +78,9 @@ async def anymodelbot(directory: Path, /, *, yes: Yes = False) -> None:
 def _bots_in_words(caller: Caller, migration: theirs.Migration) -> str:
     words, lines = caller.words, []
     for bot in migration.bots:
-        lines.append(words("importing.bot_new" if bot.is_new else "importing.bot_here", old=bot.theirs.name, bot=bot.name))
+        lines.append(
+            words("importing.bot_new" if bot.is_new else "importing.bot_here", old=bot.theirs.name, bot=bot.name)
+        )
         remarks = {
             "importing.bot_model": bot.theirs.model,
             "importing.bot_secret": bot.had_secret,

@@ -9,7 +9,7 @@ from gateway.access import OWNER, access_for
 from gateway.caller import Caller
 from gateway.errors import Refused
 from gateway.home import REDACTED
-from gateway.importing.prose import Progress, find_facts
+from gateway.importing.prose import find_facts
 from gateway.memories.reach import off_loop, scope_named, scopes_to_read
 from gateway.memories.write import Outcome, write
 from gateway.settings.schema import Settings
@@ -36,7 +36,7 @@ class Preview:
     """Why a model could not be asked, in the person's language."""
 
 
-async def preview(caller: Caller, source: str | Path, scope: str = "", progress: Progress | None = None) -> Preview:
+async def preview(caller: Caller, source: str | Path, scope: str = "") -> Preview:
     """What importing would do. A `str` is the text itself; only a `Path` has its links followed."""
     destination, secrets = await scope_named(caller, scope), secrets_of(caller)
     await scopes_to_read(caller, destination.key)  # Marking a duplicate tells what is there.
@@ -44,7 +44,7 @@ async def preview(caller: Caller, source: str | Path, scope: str = "", progress:
         found = await off_loop(caller, lambda: without_secrets(read(source, secrets), secrets))
     if found == Found():
         raise Refused("importing.empty")
-    reworded, trouble = await find_facts(caller, found, progress)
+    reworded, trouble = await find_facts(caller, found)
     placed = await off_loop(caller, lambda: placed_in(caller, destination, found))
     shared = (destination,) if placed.additions and is_shared(caller.settings, destination) else ()
     return Preview(tuple(placed.additions), tuple(placed.left_out), shared, reworded, trouble)

@@ -1,6 +1,7 @@
 """An import from a chat: finding what was sent, and leaving it as one numbered request."""
 
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 
 from gateway.approvals.ask import ask
@@ -13,7 +14,7 @@ from gateway.importing import batch, wording
 from gateway.memories.proposal import MemoryProposal
 from gateway.memories.reach import in_group, open_scopes
 from gateway.store import outbox
-from gateway.store.importing import command_and_before
+from gateway.store.importing import sent_before
 
 JUST_BEFORE = timedelta(minutes=10)
 
@@ -27,17 +28,10 @@ async def offer(caller: ChatCaller, pasted: str) -> str:
     if in_group(caller):
         raise Refused("importing.not_in_group")
     open_scopes(caller)
-
-    async def progress(number: int, total: int) -> None:
-        if number == 1 < total:
-            await _send(caller, "progress", caller.words("importing.reading", total=total))
-
-    preview = await batch.preview(caller, await _source(caller, pasted), progress=progress)
+    preview = await batch.preview(caller, await _source(caller, pasted))
     summary, is_all = wording.abridged(caller, preview)
     if not is_all:
-        path = caller.home.paths.attachments(caller.conversation.id) / f"{caller.key}.txt"
-        await asyncio.to_thread(keep, path, wording.whole(caller, preview).encode())
-        await _send(caller, "preview", caller.words("importing.file_name"), file=str(path))
+        await _send_file(caller, wording.whole(caller, preview))
     if not preview.additions:
         return summary
     proposal = MemoryProposal(edits=preview.additions, source=caller.via, in_group=False)
@@ -46,17 +40,16 @@ async def offer(caller: ChatCaller, pasted: str) -> str:
 
 
 async def _source(caller: ChatCaller, pasted: str) -> str:
-    command, *before = await caller.home.db.read(command_and_before, caller.key)
-    text, attachments = "", command.attachments
+    [command] = caller.items
+    text, attachments = pasted, command.attachments
     if command.quote:
         if not (quoted := await find_quoted(caller, command.quote, command.person)):
             raise Refused("attachments.quote_unavailable")
-        text, attachments = quoted.content.text, (*attachments, *quoted.content.attachments)
-    elif not (pasted or attachments) and before and command.at - before[0].at <= JUST_BEFORE:
-        attachments = before[0].attachments
-    if pasted and not attachments:
-        return pasted
-    if not attachments and text:
+        text, attachments = pasted or quoted.content.text, (*attachments, *quoted.content.attachments)
+    elif not (pasted or attachments):
+        before = await caller.home.db.read(sent_before, command)
+        attachments = before.attachments if before and command.at - before.at <= JUST_BEFORE else ()
+    if text and not attachments:
         return text
     if pasted or len(attachments) != 1 or form_of(attachments[0]) != "document":
         raise Refused("importing.usage")
@@ -66,7 +59,9 @@ async def _source(caller: ChatCaller, pasted: str) -> str:
     return text
 
 
-async def _send(caller: ChatCaller, about: str, text: str, file: str = "") -> None:
-    key = outbox.key_for("import", caller.key, about)
-    await caller.home.db.write(outbox.add, outbox.Letter(key, caller.chat.id, "notice", text, caller.home.now(), file=file))
-    caller.home.changed.set()
+async def _send_file(caller: ChatCaller, text: str) -> None:
+    home, name = caller.home, caller.words("importing.file_name")
+    path = home.paths.attachments(caller.conversation.id) / f"{caller.key}.txt"
+    await asyncio.to_thread(keep, path, text.encode())
+    letter = outbox.Letter(outbox.key_for("import", caller.key), caller.chat.id, "notice", name, home.now())
+    await home.db.write(outbox.add, replace(letter, file=str(path)))

@@ -1,7 +1,7 @@
 """Has a model find the facts in paragraphs. Each paragraph is accounted for, whatever it answers."""
 
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import structlog
@@ -14,9 +14,6 @@ from gateway.models.interface import Message, ModelError, Request
 from memory.entry import one_line
 from memory.importers.found import Found, Note
 from memory.importers.sifting import in_pieces
-
-Progress = Callable[[int, int], Awaitable[None]]
-"""Told before each call to the model: its number, and how many there are."""
 
 MOST_CALLS = 20
 _CALL_CHARACTERS = 3_000  # The answer is as long again, and must fit a small model's output.
@@ -33,7 +30,7 @@ _ANSWER = TypeAdapter(dict[int, list[str]])
 log = structlog.get_logger()
 
 
-async def find_facts(caller: Caller, found: Found, progress: Progress | None) -> tuple[int, str]:
+async def find_facts(caller: Caller, found: Found) -> tuple[int, str]:
     """Empty `found.prose`, which has no secrets, into its notes and its left out.
 
     Returns how many paragraphs gave facts, and why the model could not be asked, if so.
@@ -42,8 +39,7 @@ async def find_facts(caller: Caller, found: Found, progress: Progress | None) ->
     for number, paragraphs in enumerate(calls, 1):
         facts = None
         if number <= MOST_CALLS and not trouble:
-            if progress:
-                await progress(number, min(len(calls), MOST_CALLS))
+            caller.on_progress(caller.words("importing.progress", number=number, total=min(len(calls), MOST_CALLS)))
             try:
                 facts = await _ask(caller, paragraphs)
             except Refused as refusal:

@@ -35,12 +35,12 @@ def anymodelbot_bots(database: Path) -> list[TheirBot]:
             raise Refused("importing.bad_database", file=database, cause=error) from error
 
 
-def command_and_before(tx: Tx, turn_key: str) -> list[inbox.Item]:
-    """A running command's own message, and then the one that its sender sent before it in that chat, if any."""
+def sent_before(tx: Tx, item: inbox.Item) -> inbox.Item | None:
+    """The same sender's previous message in that chat."""
     select = """
-        SELECT said.* FROM turns
-        JOIN inbox command ON command.lane = turns.lane AND command.state = 'waiting' AND command.turn = turns.id
-        JOIN inbox said ON said.chat = command.chat AND said.sender = command.sender AND said.id <= command.id
-        WHERE turns.key = ? AND said.kind IN ('message', 'command') ORDER BY said.id DESC LIMIT 2
+        SELECT * FROM inbox WHERE chat = :chat AND sender = :sender AND kind IN ('message', 'command')
+          AND id < (SELECT id FROM inbox WHERE account = :account AND key = :key)
+        ORDER BY id DESC LIMIT 1
     """
-    return list(map(inbox.item_of, tx.execute(select, (turn_key,))))
+    row = tx.execute(select, vars(item)).fetchone()
+    return inbox.item_of(row) if row else None

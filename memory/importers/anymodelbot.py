@@ -1,4 +1,4 @@
-"""Reads AnyModelBot's memory folder. Its bots' names and personas are in its database, which is the caller's to read."""
+"""Reads AnyModelBot's memory folder. Its bots' names and personas are in its database, which the caller reads."""
 
 import re
 from collections.abc import Collection

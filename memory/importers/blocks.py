@@ -14,11 +14,13 @@ Kind = Literal["heading", "item", "dated", "paragraph", "code", "comment"]
 
 _DATE = r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?"
 STAMP = re.compile(
-    rf"[\[【]({_DATE}|\d{{4}}(?:-\d\d)?|(?:date )?(?:unknown|saved|n/a)[^\]]{{0,20}}|no date|(?:日期)?(?:未知|不详))[\]】]"
-    r"(?!\()\s*[-–—.:：]?\s*",
+    rf"[\[【]({_DATE}|\d{{4}}(?:-\d\d)?|(?:date )?(?:unknown|saved|n/a)[^\]]{{0,20}}|no date"
+    r"|(?:日期)?(?:未知|不详))[\]】](?!\()\s*[-–—.:：]?\s*",
     re.IGNORECASE,
 )
-_MARKER = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:\s+|$)|[•·●▪◦－]\s*|\d{1,3}[、）]\s*|(?:-|\d{1,3}[.．])(?=[\u3400-\u9fff\[])")
+_MARKER = re.compile(
+    r"(?:[-*+]|\d{1,3}[.)])(?:\s+|$)|[•·●▪◦－]\s*|\d{1,3}[、）]\s*|(?:-|\d{1,3}[.．])(?=[\u3400-\u9fff\[])"
+)
 _HEADING = re.compile(r"(#{1,6})(?:\s+|(?=[\u3400-\u9fff]))(.*)")
 _BOLD_LINE = re.compile(r"\*\*([^*.。!！]{1,40})\*\*[:：]?")
 _RULE = re.compile(r"[-*_=═─][-*_=═─ ]{2,}")
@@ -51,12 +53,12 @@ def _has_sections(lines: list[str]) -> bool:
 
 
 def _marks_sections(line: str) -> bool:
-    return line.rstrip().endswith("§") or bool(_BANNER.fullmatch(line.strip()))
+    return line.rstrip().endswith("§") or bool(_BANNER.fullmatch(one_line(line)))
 
 
 def _sections(lines: list[str]) -> list[Block]:
     blocks = [Block("item", [])]
-    for line in map(str.strip, lines):
+    for line in map(one_line, lines):
         if _BANNER.fullmatch(line):
             blocks += [Block("comment", [line]), Block("item", [])]
         elif not _RULE.fullmatch(line):
@@ -111,7 +113,8 @@ class _Scanner:
     def _take(self, line: str, indent: int) -> None:
         marker = _MARKER.match(line)
         rest = line[marker.end() :] if marker else line
-        if STAMP.match(rest) and (not marker or line[0].isdigit()):
+        # After a bullet, a bare date may be when the thing is due, and not when it was noted.
+        if (stamp := STAMP.match(rest)) and (not marker or line[0].isdigit() or stamp[0].rstrip()[-1] == "-"):
             block = Block("dated", [rest])
         elif marker:
             block = Block("item", [rest], indent)

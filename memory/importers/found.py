@@ -27,6 +27,7 @@ Reason = Literal[
     "comment",
     "summary",
     "chatter",
+    "heading",
     "template",
 ]
 """In the order of a report: first what the person is likeliest to miss."""
@@ -49,7 +50,7 @@ class Note:
     def worded(self) -> str:
         if not self.context:
             return self.text
-        return self.context + (": " if self.context.isascii() else "：") + self.text
+        return self.context + (": " if self.context[-1].isascii() else "：") + self.text
 
 
 @dataclass(frozen=True)

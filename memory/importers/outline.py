@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from datetime import date
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from memory.entry import Entry, read_date
@@ -18,16 +17,25 @@ Follow = Callable[[str], str]
 
 _LONGEST_LABEL = 60
 _BOLD = re.compile(r"(?<![\w*/`])\*\*(?=[^\s/])([^*`]{1,300})\*\*")
-_TICKED = re.compile(r"\[[xX]\] ")
+_TICKED = re.compile(r"^\[[xX]\] ")
 _TEXT_LANGUAGES = ("", "text", "txt", "plaintext", "markdown", "md")
+
+
+@dataclass
+class _Label:
+    """A heading, or an item that only introduces those below it."""
+
+    depth: int
+    text: str
+    is_used: bool = False
 
 
 class Outline:
     def __init__(self, found: Found, follow: Follow, base: Note) -> None:
         """Every note starts as a copy of `base`."""
         self._found, self._follow, self._base = found, follow, base
-        self._headings: list[tuple[int, str]] = []
-        self._parents: list[tuple[int, str]] = []
+        self._headings: list[_Label] = []
+        self._parents: list[_Label] = []
 
     def read(self, lines: list[str], *, is_memory: bool = False) -> None:
         """In a text that is one memory already, paragraphs need no model."""
@@ -38,11 +46,13 @@ class Outline:
             blocks = [each for block in blocks for each in _as_items(block, by_line=not is_memory)]
         for block, following in zip_longest(blocks, blocks[1:]):
             if block.kind == "heading":
-                self._heading(block, following)
+                self._heading(block)
             elif block.kind in ("code", "comment"):
                 self._found.leave(block.text, "code" if block.kind == "code" else "comment")
             elif block.text:
                 self._content(block, following)
+        self._close(self._parents, -1)
+        self._close(self._headings, 0)
 
     def _opened(self, block: Block, exported: list[Block]) -> Iterator[Block]:
         if block.kind == "code" and any(block is each for each in exported):
@@ -52,28 +62,32 @@ class Outline:
         else:
             yield block
 
-    def _heading(self, block: Block, following: Block | None) -> None:
+    def _heading(self, block: Block) -> None:
         text = _unbolded(block.text).rstrip(":：")
-        self._parents = []
-        self._headings = [each for each in self._headings if each[0] < block.depth]
-        if not text or is_plain_heading(text) or topic_form(text) == topic_form(self._base.topic):
-            return
-        self._headings.append((block.depth, text))
-        if not following or (following.kind == "heading" and following.depth <= block.depth):
-            self._found.leave(text, "template")
+        self._close(self._parents, -1)
+        self._close(self._headings, block.depth)
+        if not (is_plain_heading(text) or topic_form(text) in ("", topic_form(self._base.topic))):
+            self._headings.append(_Label(block.depth, text))
+
+    def _close(self, labels: list[_Label], depth: int) -> None:
+        while labels and labels[-1].depth >= depth:
+            if not (label := labels.pop()).is_used:
+                self._found.leave(label.text, "heading")
 
     def _content(self, block: Block, following: Block | None) -> None:
         is_prose = block.kind == "paragraph"
         depth = -1 if is_prose else block.depth
-        self._parents = [each for each in self._parents if each[0] < depth]
+        self._close(self._parents, depth)
         entry = Entry.parse(Scope("team"), "", block.text)
         if entry.text != block.text:  # Ours or AnyModelBot's, and so written to stand alone.
             self._entry(entry)
         elif text := self._follow(_unbolded(block.text)):
-            has_children = following is not None and following.kind == "item" and following.depth > depth
-            is_label = len(text) <= _LONGEST_LABEL and (text.endswith((":", "：")) or not is_prose)
+            has_children = following and following.kind == "item" and following.depth > depth and following.text
+            is_label = len(text) <= _LONGEST_LABEL and (block.kind == "item" or text.endswith((":", "：")))
             if has_children and is_label:
-                self._parents.append((depth, text.rstrip(":：")))
+                self._parents.append(_Label(depth, text.rstrip(":：")))
+            elif block.kind == "dated":
+                self._found.notes.append(_unstamped(self._note(text)))
             elif is_template(text):
                 self._found.leave(self._note(text).worded, "template")
             else:
@@ -86,17 +100,19 @@ class Outline:
             self._found.notes.append(Note(entry.text, "", self._base.topic, entry.source, entry.added, entry.expires))
 
     def _note(self, text: str) -> Note:
-        added: date | None = self._base.added
-        labels = [self._base.context]
-        for _, label in (*self._headings, *self._parents):
-            if day := read_date(label):
-                added = day
-            labels.append(label)
-        if (stamp := STAMP.match(text)) and text[stamp.end() :]:
-            added, text = read_date(stamp[1]) or added, text[stamp.end() :]
-        if ticked := _TICKED.match(text):
-            text = text[ticked.end() :]
-        return replace(self._base, text=text, context=" / ".join(filter(None, labels)), added=added)
+        added, context = self._base.added, [self._base.context]
+        for label in (*self._headings, *self._parents):
+            added, label.is_used = read_date(label.text) or added, True
+            context.append(label.text)
+        return replace(self._base, text=_TICKED.sub("", text), context=" / ".join(filter(None, context)), added=added)
+
+
+def _unstamped(note: Note) -> Note:
+    """A stamp that is no whole date, such as a year, stays in the text."""
+    stamp = STAMP.match(note.text)
+    if not stamp or (stamp[1][0].isdigit() and not read_date(stamp[1])):
+        return note
+    return replace(note, text=note.text[stamp.end() :] or note.text, added=read_date(stamp[1]) or note.added)
 
 
 def _unbolded(text: str) -> str:

@@ -12,7 +12,7 @@ from memory.importers.found import Found, Note, NotImportable
 from memory.importers.outline import Outline
 from memory.secrets import mask
 
-MOST_CHARACTERS = 300_000  # Linked files included.
+MOST_CHARACTERS = 700_000  # Linked files included. It is a little more than one scope holds.
 DEEPEST_LINK = 5  # As far as Claude Code follows them.
 
 _SUFFIXES = (".md", ".markdown", ".txt")

@@ -3,13 +3,16 @@
 import re
 
 _PLAIN_HEADING = re.compile(
-    r"(?:\W*\w+(?:\.local)?\.md\b.*|(?:my |long.?term |saved |project |user |auto )?(?:memory|memories)(?: index)?|index"
+    r"(?:\W*\w+(?:\.local)?\.md\b.*|(?:my |long.?term |saved |project |user |auto )?(?:memory|memories)(?: index)?"
     r"|user(?: profile| information)?|basic information|about (?:me|you|your human)|model set context|directives"
-    r"|(?:important )?notes|preferences|(?:project )?context|(?:团队|机器人|本群|个人|长期|我的)?记忆|机器人|关于我|笔记|偏好)",
+    r"|(?:important )?notes|preferences|(?:project )?context|index"
+    r"|(?:团队|机器人|本群|个人|长期|我的)?记忆|机器人|关于我|笔记|偏好)",
     re.IGNORECASE,
 )
 # A hint in brackets, perhaps as a field's value; a field with no value; a box that is not ticked; an example's stub.
-_BLANK = re.compile(r"(?:[^:：]{1,40}[:：] ?)?[_*]?[(（][^()（）]*[)）][_*]?|[^:：]{1,40}[:：]|\[ ?\].*|\w+ (?:\.\.\.|…)")
+_BLANK = re.compile(
+    r"(?:[^:：]{1,40}[:：] ?)?[_*]?[(（][^()（）]*[)）][_*]?|[^:：]{1,40}[:：]|\[ ?\].*|\w+ (?:\.\.\.|…)"
+)
 # How the fixed lines of OpenClaw's, nanobot's and Claude Code's files begin.
 _OPENINGS = (
     "Store stable user preferences",
