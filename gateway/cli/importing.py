@@ -7,7 +7,6 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from gateway import importing
-from gateway.agent.instructions import LONGEST_PERSONA
 from gateway.caller import Caller, owner_caller
 from gateway.cli.common import Flag, confirm, current_words, home_for_command, show
 from gateway.errors import Refused
@@ -15,6 +14,7 @@ from gateway.importing import anymodelbot as theirs
 from gateway.importing import wording
 from gateway.memories.write import Outcome
 from memory.changes import ChangeSet
+from memory.directory.manifest import LONGEST_BOT_FILE
 
 app = App(name="import", help="Bring bots over from another program.")
 
@@ -86,7 +86,7 @@ def _bots_in_words(caller: Caller, migration: theirs.Migration) -> str:
             "importing.bot_secret": bot.had_secret,
             "importing.bot_long": bot.persona_is_too_long,
         }
-        details = {"bot": bot.name, "model": bot.theirs.model, "limit": LONGEST_PERSONA}
+        details = {"bot": bot.name, "model": bot.theirs.model, "limit": LONGEST_BOT_FILE}
         lines += [f"  {words(key, **details)}" for key, applies in remarks.items() if applies and bot.is_new]
     if not migration.has_database:
         lines.append(words("importing.no_database"))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
-from gateway.agent.instructions import LONGEST_PERSONA
 from gateway.bots import add_bot
 from gateway.caller import Caller
 from gateway.errors import Refused
@@ -17,6 +16,7 @@ from gateway.memories.reach import off_loop, sees_all
 from gateway.memories.write import Outcome
 from gateway.paths import write_private
 from gateway.store.importing import TheirBot, anymodelbot_bots
+from memory.directory.manifest import LONGEST_BOT_FILE
 from memory.files import make_folder
 from memory.importers.anymodelbot import Folder, left_out
 from memory.importers.found import Found
@@ -37,7 +37,7 @@ class Arrival:
 
     @property
     def persona_is_too_long(self) -> bool:
-        return len(self.theirs.persona) > LONGEST_PERSONA
+        return len(self.theirs.persona) > LONGEST_BOT_FILE
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Preview:
     left_out: tuple[LeftOut, ...]
     shared: tuple[Scope, ...] = ()
     """The destinations that members or group chats read."""
+    had_prose: bool = False
     reworded: int = 0
     """How many paragraphs a model turned into entries."""
     model_trouble: str = ""
@@ -44,10 +45,11 @@ async def preview(caller: Caller, source: str | Path, scope: str = "") -> Previe
         found = await off_loop(caller, lambda: without_secrets(read(source, secrets), secrets))
     if found == Found():
         raise Refused("importing.empty")
+    had_prose = bool(found.prose)
     reworded, trouble = await find_facts(caller, found)
     placed = await off_loop(caller, lambda: placed_in(caller, destination, found))
     shared = (destination,) if placed.additions and is_shared(caller.settings, destination) else ()
-    return Preview(tuple(placed.additions), tuple(placed.left_out), shared, reworded, trouble)
+    return Preview(tuple(placed.additions), tuple(placed.left_out), shared, had_prose, reworded, trouble)
 
 
 async def apply(caller: Caller, preview: Preview) -> Outcome:

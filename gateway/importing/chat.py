@@ -35,8 +35,9 @@ async def offer(caller: ChatCaller, pasted: str) -> str:
     if not preview.additions:
         return summary
     proposal = MemoryProposal(edits=preview.additions, source=caller.via, in_group=False)
-    await ask(caller, proposal, summary, caller.access.person)
-    return ""
+    request = await ask(caller, proposal, summary, caller.access.person)
+    # The chat may be showing the model's progress, which needs a last word.
+    return caller.words("importing.waiting", number=request.id) if preview.had_prose else ""
 
 
 async def _source(caller: ChatCaller, pasted: str) -> str:

@@ -4,7 +4,7 @@ from gateway import intake
 from tests.fakes.model import Answer
 from tests.fakes.phones import FeishuPhone, WeChatPhone
 from tests.gateway.attachments.support import exchange
-from tests.world import ANN, ANN_WX, APP, BO
+from tests.world import ANN, ANN_WX, APP, BO, until
 
 
 @pytest.fixture(autouse=True)
@@ -30,12 +30,17 @@ async def test_pasted_text_waits_as_one_request_and_is_one_undo(world):
     assert not world.model.calls
 
 
-async def test_prose_shows_progress_and_leaves_only_the_request(world):
-    world.model.script = lambda _: Answer('{"1": ["住在杭州"]}', delay=0.3)
+async def test_prose_shows_progress_until_its_request_is_ready(world):
+    async def once_progress_shows(_):
+        await until(lambda: any("正在请模型整理" in text for text in world.shown()))
+        return Answer('{"1": ["住在杭州"]}')
+
+    world.model.script = once_progress_shows
     await world.start_inside()
-    await world.ask("/import 我住在杭州。\n@assistant 很多年了。")
-    assert "住在杭州" in world.shown()[-1]
-    assert not [text for text in world.shown() if "正在" in text or text == "…"]
+    await world.ask("/import 我住在杭州。很多年了。")
+    progress, request = world.shown()
+    assert progress == "预览见请求 1。"
+    assert "住在杭州" in request
     assert len(world.model.calls) == 1
 
 
