@@ -1,8 +1,9 @@
 PYTHON ?= python3
+CHAOS ?= 2000 200 7
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run chat test test-browser test-real-model bench lint format
+.PHONY: run chat test test-browser test-real-model chaos bench lint format
 
 run: .venv/.runtime
 	@$(BIN)/homing run
@@ -18,6 +19,10 @@ test-browser: .venv/.dev
 
 test-real-model: .venv/.dev
 	$(BIN)/pytest -s -m real_model tests/real_model
+
+# CHAOS is the number of messages, the number of kills, and the seed.
+chaos: .venv/.dev
+	CHAOS="$(CHAOS)" $(BIN)/pytest -q -n 2 -rP --show-capture=stdout -m chaos tests/chaos
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.bench $(ONLY)

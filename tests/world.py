@@ -31,8 +31,8 @@ HOMING = str(Path(sys.executable).with_name("homing"))
 PATIENCE = 30  # Only ever waited out by a failing test, so it is generous enough for a busy machine.
 
 
-async def until(probe):
-    async with asyncio.timeout(PATIENCE):
+async def until(probe, seconds=PATIENCE):
+    async with asyncio.timeout(seconds):
         while not (found := probe()):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
     return found
@@ -108,6 +108,7 @@ class World:
 
     async def start(self, *, wait=True):
         self.save_settings()
+        (self.data / "homing.url").unlink(missing_ok=True)  # A killed gateway leaves it behind.
         with (self.folder / "gateway.log").open("ab") as log:
             self.process = await self.spawn("run", stdout=log, stdin=asyncio.subprocess.DEVNULL)
         if wait:
@@ -141,10 +142,10 @@ class World:
         await until(lambda: not self.sql("SELECT 1 FROM rules WHERE next_due <= ?", self.now.timestamp() * 1000))
         await self.idle()
 
-    async def idle(self):
+    async def idle(self, seconds=PATIENCE):
         """Wait until all that has been accepted is answered, and every answer is delivered or put aside."""
         busy = "SELECT 1 FROM inbox WHERE state = 'waiting' UNION SELECT 1 FROM outbox WHERE state = 'pending'"
-        await until(lambda: not self.sql(busy))
+        await until(lambda: not self.sql(busy), seconds)
 
     async def spawn(self, *words, stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE):
         self.save_settings()
@@ -198,6 +199,6 @@ async def a_world(folder):
             yield world
         finally:
             await world.kill()
-            print(world.log()[-5000:])
+            print(world.log()[-3000:], file=sys.stderr)
         assert not model.refused
         assert not wechat.violations

@@ -1,0 +1,19 @@
+import os
+
+import pytest
+
+from tests.chaos.storm import Storm
+
+MESSAGES, KILLS, SEED = map(int, os.environ.get("CHAOS", "60 6 7").split())
+
+
+@pytest.mark.chaos
+@pytest.mark.timeout(120 + 20 * KILLS)
+@pytest.mark.parametrize("forgiving_wechat", [True, False])
+async def test_every_accepted_message_is_answered_once_and_in_order(world, forgiving_wechat):
+    verdict = await Storm(world, SEED, forgiving_wechat=forgiving_wechat).run(MESSAGES, KILLS)
+    print(f"{forgiving_wechat=}: {verdict}")
+    assert verdict.reminders and verdict.memories
+    assert not (verdict.lost or verdict.chats_out_of_order or verdict.cards_left_streaming or verdict.memory_faults)
+    # A WeChat that forgets what it handed out, and shows a retry again, leaves these two beyond any client.
+    assert set(verdict.never_accepted + verdict.doubled) <= (set() if forgiving_wechat else {"wechat"})

@@ -1,0 +1,43 @@
+import asyncio
+
+import psutil
+
+from tests.fakes.model import echo
+from tests.world import ANN, ANN_WX, APP, until, uses
+
+
+def set_room(world, size):
+    """A limit on the size of files fails each write as a full disk does, and needs no root."""
+    process = psutil.Process(world.process.pid)
+    process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+
+
+async def test_a_full_disk_acknowledges_nothing_damages_nothing_and_is_recovered_from(world):
+    world.feishu.limits.redelivery = (0.3,) * 100
+    await world.start()
+    await world.ask("/remember 喜欢喝茶")
+    memory, pause = world.read("memory/bots/assistant/MEMORY.md"), asyncio.Event()
+    remember = uses("remember", "记下了。", text="养了一只猫")
+
+    async def model(call):
+        await pause.wait()
+        return remember(call) if "记住" in call.user else echo(call)
+
+    world.model.script = model
+    await world.say("记住我养了一只猫")
+    await until(lambda: world.model.calls)
+    set_room(world, 0)
+    pause.set()
+    message = await world.feishu.say(APP, ANN, "ping-1")
+    await world.wechat.say(world.token, ANN_WX, "ping-2")
+    await until(lambda: [push.code for push in world.feishu.pushes if push.key == message].count(500) >= 2)
+    assert not any(push.ok for push in world.feishu.pushes if push.key == message)
+    assert world.read("memory/bots/assistant/MEMORY.md") == memory
+
+    set_room(world, psutil.RLIM_INFINITY)
+    await until(lambda: "pong-1." in world.shown() and world.shown(ANN_WX))
+    await world.idle()
+    assert world.shown(ANN_WX) == ["pong-2."]
+    assert "\n".join(world.shown()).count("记下了") == 1
+    assert [line["text"] for line in world.journal()] == ["喜欢喝茶", "养了一只猫"]
+    assert world.sql("PRAGMA integrity_check") == [("ok",)]
