@@ -8,11 +8,12 @@ from gateway.approvals.tool_approval import ToolApproval
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import REFUSALS, Refused
 from gateway.memories.proposal import MemoryProposal
+from gateway.review.request import Findings
 from gateway.store import chats, history, outbox, requests
 from gateway.store.database import Tx
 from gateway.store.requests import Request
 
-_KINDS: tuple[type[Action], ...] = (ToolApproval, MemoryProposal)
+_KINDS: tuple[type[Action], ...] = (ToolApproval, MemoryProposal, Findings)
 
 
 async def waiting_for(caller: Caller) -> list[Request]:
