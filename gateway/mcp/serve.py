@@ -8,10 +8,14 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from gateway.caller import owner_caller
+from gateway.caller import Caller, owner_caller
 from gateway.home import Home
+from gateway.importing import batch, wording
+from gateway.memories.write import ByCommandOnly
 from gateway.models.interface import ToolCall
+from gateway.store.requests import Request
 from gateway.tools import memory
+from gateway.tools.tool import Result, tool, waiting_as
 from gateway.tools.toolbox import Toolbox
 
 _INSTRUCTIONS = (
@@ -20,9 +24,21 @@ _INSTRUCTIONS = (
 )
 
 
+@tool(offered=lambda _: False, repeatable=True)
+async def import_memory(caller: Caller, text: str, scope: str = "") -> Result:
+    """Save many facts as one batch that the user can undo. `text` is a Markdown list, a fact to an item."""
+    preview = await batch.preview(caller, text, scope)
+    try:
+        outcome = await batch.apply(caller, preview)
+    except ByCommandOnly:
+        return Result("Error: here only the user changes memory. Tell them to run `homing memory import FILE`.")
+    done = waiting_as(outcome.id).text if isinstance(outcome, Request) else "Imported."
+    return Result(f"{wording.whole(caller, preview)}\n\n{done}")
+
+
 async def serve(home: Home, bot: str) -> None:
     """Over standard input and output, until the agent closes them."""
-    toolbox = Toolbox([memory.remember, memory.forget, memory.recall])
+    toolbox = Toolbox([memory.remember, memory.forget, memory.recall, import_memory])
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(

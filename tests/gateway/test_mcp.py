@@ -108,6 +108,10 @@ async def test_what_a_desktop_agent_saves_through_homing_mcp_is_known_on_the_pho
         await world.ask("部署要注意什么")
         assert "部署前先跑测试" in world.model.calls[-1].user
         assert world.journal()[-1]["by"] == "mcp"
+        await call("import_memory", text="- 用 Python 写后端\n- 周五不发版")
+        assert "周五不发版" in world.read("memory/bots/assistant/MEMORY.md")
+        await world.ask("/undo")
+        assert "Python" not in world.read("memory/bots/assistant/MEMORY.md")
 
         world.bot["memory"] = {"write": "confirm"}
         await world.apply_settings()
