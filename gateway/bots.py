@@ -57,13 +57,13 @@ async def add_bot_from(
     target = directory_of(home, name).root
 
     def gather() -> Bundle:
+        if exposes_data(source, home.paths.root) and not source.is_relative_to(bundle.TEMPLATES):
+            raise Refused("directory.holds_data", folder=source)
         found = bundle.found_in(source)
         bundle.check_vacant(target)
         replace(found, files={}).refuse_secrets(home.secrets)
         return found
 
-    if await asyncio.to_thread(exposes_data, source, home.paths.root):
-        raise Refused("directory.holds_data", folder=source)
     found = await _on_disk(gather)
     await add_bot(home, name, model, groups)  # Only this shows that the name is fit for a folder.
     try:

@@ -6,8 +6,6 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from memory.changes import Author, ChangeSet
 from memory.directory.lock import write_lock
 from memory.directory.reader import Directory
@@ -18,6 +16,7 @@ from memory.erasing import ERASED, Unwanted
 from memory.errors import MemoryRefused
 from memory.files import drop_if_empty, make_folder, read_text, write_text
 from memory.journal import ENTRY_OPS, Journal, Line
+from memory.lock import held
 from memory.pages import PageCache
 from memory.patch import Patch, digest
 from memory.records import Record, Records
@@ -25,7 +24,6 @@ from memory.scope import Scope, scopes_in
 from memory.view import View
 
 KEPT = timedelta(days=30)
-_LOCK_WAIT_SECONDS = 30
 
 Reach = Callable[[frozenset[Scope]], bool]
 """Whether someone may see, and take back, a change to those scopes."""
@@ -43,8 +41,7 @@ class MemoryStore:
         self._root, self._now, self._secrets = root, now, secrets
         self._directory_of = directory_of or (lambda bot: Directory(root.parent / "bots" / bot))
         self._pages = PageCache(root)
-        self._changes = root / ".changes"
-        self._records = Records(self._changes)
+        self._records = Records(root / ".changes")
         self._journal = Journal(root / "journal.jsonl")
         self._pruned_on: date | None = None
 
@@ -229,15 +226,11 @@ class MemoryStore:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            make_folder(self._changes)
-            # Each holder opens the lock file for itself, so threads exclude each other as processes do.
-            with FileLock(self._changes / "lock", timeout=_LOCK_WAIT_SECONDS, mode=0o600, poll_interval=0.01):
+            with held(self._root):
                 if pending := self._records.pending():
                     self._finish(pending)
                 self._prune_daily()
                 yield
-        except Timeout:
-            raise MemoryRefused("busy") from None
         except OSError as error:
             raise MemoryRefused("unwritable", **self._trouble(error)) from error
 

@@ -21,6 +21,7 @@ from memory.secrets import find_secret
 
 Template = Literal["assistant", "tracker", "researcher"]
 
+TEMPLATES = Path(__file__).resolve().with_name("templates")
 MEMORY_FOLDER = "homing-memory"
 _MOST_FILES = 5_000
 _MOST_MEGABYTES = 200
@@ -69,7 +70,7 @@ class Bundle:
 
 
 def template_folder(template: Template, language: Language) -> Path:
-    return Path(__file__).with_name("templates") / language / template
+    return TEMPLATES / language / template
 
 
 def whole(directory: Directory, memory: Path) -> Bundle:

@@ -1,13 +1,15 @@
 import os
 from pathlib import Path
 
+from pydantic import Field
+
 from channels.settings import Section
 
 
 class DirectorySettings(Section):
     """The keys of `[bots.<name>]` about its directory."""
 
-    directory: str = ""
+    directory: str = Field(default="", pattern=r"^[^\x00]*$")
 
     def directory_in(self, data: Path, bot: str) -> Path:
         """A relative one is within the data directory."""

@@ -20,7 +20,7 @@ _FRONTMATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MU
 _SKILLS_HEADING = re.compile(r"(skills?|技能)(名称?)?")
 _FENCED = re.compile(r"^ *(`{3,}|~{3,}).*?^ *\1", re.DOTALL | re.MULTILINE)
 _URL = re.compile(r"\w+://\S+")
-_FILE_NAME = re.compile(r"`([^`\n]+\.md)`|\]\(([^)\s]+\.md)\)|(?<![\w./-])([\w./-]+\.md)\b", re.ASCII)
+_FILE_NAME = re.compile(r"`([^`\n]+\.md)`|\]\(([^)\s]+\.md)\)|(?<![\w./-])(?!/)([\w./-]+\.md)\b", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ def is_in_use(directory: Directory) -> bool:
     """Whether there is more to it than a persona. Dot files, such as `.DS_Store` and `.gitignore`, do not count."""
     if any(name != BOT_FILE and name[0] != "." for name in directory.files()):
         return True
-    return bool(files_named(_bot_text(directory)) or skills_of(directory))
+    # Looser than `files_named`: Chinese leaves no space to show where a bare name begins.
+    return ".md" in _URL.sub("", _bot_text(directory)).replace(BOT_FILE, "") or bool(skills_of(directory))
 
 
 def skills_of(directory: Directory) -> list[Skill]:
