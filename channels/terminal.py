@@ -1,14 +1,15 @@
-"""The owner's own keyboard, as a channel. What is sent while no screen is attached is held."""
+"""The owner's own terminal or browser, as a channel. What is sent while no screen is attached is held."""
 
 import asyncio
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import Protocol
 
-from channels.errors import HoldUntilUserWrites
-from channels.protocol import Address, Draft, Health, Host, Incoming, Outgoing, Receipt, Sender, State
+from channels.errors import HoldUntilUserWrites, Rejected, TooLarge
+from channels.protocol import Address, Attachment, Draft, Health, Host, Incoming, Outgoing, Receipt, Sender, State
 
 TERMINAL_USER = "owner"
 TERMINAL_CHAT = Address(TERMINAL_USER)
@@ -17,8 +18,8 @@ TERMINAL_CHAT = Address(TERMINAL_USER)
 class Screen(Protocol):
     async def show_draft(self, text: str) -> None: ...
 
-    async def show(self, text: str) -> bool:
-        """Returns whether the text was seen."""
+    async def show(self, message: Outgoing) -> bool:
+        """Returns whether it was seen."""
 
 
 class TerminalChannel:
@@ -34,8 +35,18 @@ class TerminalChannel:
         finally:
             self._screens.remove(screen)
 
-    async def hear(self, text: str, at: datetime) -> None:
-        await self._host.accept([Incoming(uuid.uuid4().hex, TERMINAL_CHAT, Sender(TERMINAL_USER), at, text)])
+    async def hear(self, text: str, at: datetime, attachments: tuple[Attachment, ...] = ()) -> None:
+        """An attachment's `ref` is the path where the gateway has put it."""
+        message = Incoming(uuid.uuid4().hex, TERMINAL_CHAT, Sender(TERMINAL_USER), at, text, attachments=attachments)
+        await self._host.accept([message])
+
+    async def download(self, attachment: Attachment, most_bytes: int) -> bytes:
+        if (attachment.size or 0) > most_bytes:
+            raise TooLarge
+        try:
+            return await asyncio.to_thread(Path(attachment.ref).read_bytes)
+        except OSError as error:
+            raise Rejected(error.strerror) from error
 
     async def run(self) -> None:
         self._host.report(Health(State.CONNECTED))
@@ -45,7 +56,7 @@ class TerminalChannel:
         return [markdown]
 
     async def send(self, message: Outgoing) -> Receipt:
-        if not any(await asyncio.gather(*(screen.show(message.text) for screen in self._screens))):
+        if not any(await asyncio.gather(*(screen.show(message) for screen in self._screens))):
             raise HoldUntilUserWrites("no terminal is open")
         return Receipt(message.key)
 

@@ -43,7 +43,7 @@ async def _serve(home: Home, host: str) -> None:
     with on_signals(stop.set, signal.SIGINT, signal.SIGTERM):
         async with running(home) as gateway, serving(gateway, host, port) as url:
             show(home.words("start.ready", folder=home.paths.root, url=url))
-            show(announcement(home, url))
+            show(announcement(home, host, url))
             if not home.settings.model:
                 show(home.words("chat.no_model"))
             await stop.wait()

@@ -7,9 +7,9 @@ from gateway.console.token import current_token, login_link
 from gateway.home import Home
 
 
-def announcement(home: Home, url: str) -> str:
+def announcement(home: Home, host: str, url: str) -> str:
     """Output that is not a terminal may be a log, so it does not get the token."""
-    words, host = home.words, home.settings.console.host
+    words = home.words
     if sys.stdout.isatty():
         how = words("console.link", link=login_link(url, current_token(home.paths)))
     else:

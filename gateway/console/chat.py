@@ -1,85 +1,138 @@
-"""Joins a terminal's socket to a bot's terminal channel."""
+"""Joins a screen's socket to a bot's terminal channel."""
 
 import asyncio
+from dataclasses import dataclass
+from typing import Protocol
 
 import structlog
 from aiohttp import WSMsgType, web
+from pydantic import ValidationError
 
 from channels.errors import NotStored
+from channels.protocol import Outgoing
 from channels.terminal import TERMINAL_CHAT, TerminalChannel
 from gateway.accounts import terminal_account
 from gateway.app import Gateway
 from gateway.console.frames import Frame
+from gateway.console.guard import is_admitted
 from gateway.errors import Refused, explain
-from gateway.store import chats, outbox
+from gateway.home import Home
+from gateway.store import chats, outbox, transcripts
+from gateway.store.chats import Chat
 from gateway.store.database import Tx
+from gateway.store.transcripts import Bubble
 
 _SEEN_WITHIN = 10
+_BETWEEN_DRAFTS = 0.05
+_TOKEN_CHECKED_EVERY = 1
 
 log = structlog.get_logger()
 
 
-async def serve(gateway: Gateway, request: web.Request) -> web.WebSocketResponse:
-    home, socket = gateway.home, web.WebSocketResponse()
+class Style(Protocol):
+    """How a kind of screen wants its text."""
+
+    async def draft(self, text: str) -> str: ...
+
+    async def message(self, bubble: Bubble) -> str: ...
+
+
+@dataclass(frozen=True)
+class PlainText:
+    home: Home
+
+    async def draft(self, text: str) -> str:
+        return text
+
+    async def message(self, bubble: Bubble) -> str:
+        return self.home.words("console.file_at", name=bubble.text, path=bubble.file) if bubble.file else bubble.text
+
+
+def channel_of(gateway: Gateway, bot: str) -> TerminalChannel:
+    channel = gateway.channel(terminal_account(bot))
+    assert isinstance(channel, TerminalChannel)
+    return channel
+
+
+def chat_with(tx: Tx, bot: str) -> Chat:
+    return chats.find_or_add(tx, terminal_account(bot), TERMINAL_CHAT, bot)
+
+
+async def serve(gateway: Gateway, style: Style, request: web.Request) -> web.WebSocketResponse:
+    home, socket = gateway.home, web.WebSocketResponse(heartbeat=60)
     await socket.prepare(request)
     await gateway.catch_up()
-    screen = _Screen(socket)
     try:
         bot = home.settings.bot_named(request.query.get("bot"))
     except Refused as refusal:
-        await screen.send(Frame(kind="refused", text=explain(refusal, home.words)))
+        await _send(socket, Frame(kind="refused", text=explain(refusal, home.words)))
         return socket
-    channel = gateway.links.channel(terminal_account(bot))
-    assert isinstance(channel, TerminalChannel)
+    channel, screen = channel_of(gateway, bot), _Screen(home, bot, socket, style)
 
     said = asyncio.Event()
     said.set()
     with channel.attach(screen):
         chat = await home.db.write(_release_backlog, bot)
         gateway.delivery.lanes.wake(chat)
-        announcer = asyncio.create_task(_announce_idle(gateway, chat, screen, said))
+        watchers = (_announce_idle(gateway, chat, socket, said), _close_on_new_token(home, request, socket))
+        tasks = [asyncio.create_task(watcher) for watcher in watchers]
         try:
             async for received in socket:
                 if received.type != WSMsgType.TEXT:
                     break
                 if (frame := Frame.model_validate_json(received.data)).kind == "seen":
                     screen.acknowledge()
-                else:
+                    continue
+                if frame.kind == "say":
                     await channel.hear(frame.text, home.now())
-                    said.set()
+                said.set()
         except NotStored as error:
-            await screen.send(Frame(kind="refused", text=home.words("chat.not_stored", cause=error)))
+            await _send(socket, Frame(kind="refused", text=home.words("chat.not_stored", cause=error)))
+        except ValidationError:
+            log.warning("a screen sent something that is not a frame")
         finally:
-            announcer.cancel()
+            for task in tasks:
+                task.cancel()
             screen.acknowledge(seen=False)
     return socket
 
 
 def _release_backlog(tx: Tx, bot: str) -> int:
-    chat = chats.find_or_add(tx, terminal_account(bot), TERMINAL_CHAT, bot)
-    outbox.release_chat(tx, chat.id)
-    return chat.id
+    outbox.release_chat(tx, chat := chat_with(tx, bot).id)
+    return chat
 
 
-async def _announce_idle(gateway: Gateway, chat: int, screen: "_Screen", said: asyncio.Event) -> None:
+async def _announce_idle(gateway: Gateway, chat: int, socket: web.WebSocketResponse, said: asyncio.Event) -> None:
     while await said.wait():
         said.clear()
         await gateway.idle(chat)
         if not said.is_set():
-            await screen.send(Frame(kind="done"))
+            await _send(socket, Frame(kind="done"))
+
+
+async def _close_on_new_token(home: Home, request: web.Request, socket: web.WebSocketResponse) -> None:
+    while await asyncio.sleep(_TOKEN_CHECKED_EVERY, result=True):
+        if not await is_admitted(home, request):
+            await _send(socket, Frame(kind="refused", text=home.words("console.not_logged_in")))
+            await socket.close()
+            return
 
 
 class _Screen:
-    def __init__(self, socket: web.WebSocketResponse) -> None:
-        self._socket = socket
+    def __init__(self, home: Home, bot: str, socket: web.WebSocketResponse, style: Style) -> None:
+        self._home, self._account, self._socket, self._style = home, terminal_account(bot), socket, style
         self._seen: asyncio.Future[bool] | None = None
 
     async def show_draft(self, text: str) -> None:
-        await self.send(Frame(kind="draft", text=text))
+        await _send(self._socket, Frame(kind="draft", text=await self._style.draft(text)))
+        await asyncio.sleep(_BETWEEN_DRAFTS)
 
-    async def show(self, text: str) -> bool:
+    async def show(self, message: Outgoing) -> bool:
         self._seen = seen = asyncio.get_running_loop().create_future()
-        if await self.send(Frame(kind="message", text=text)):
+        # A letter is one part here, and only the letter knows where its file is kept.
+        letter = await self._home.db.read(transcripts.letter_in, self._account, message.key.rpartition("-")[0])
+        text = await self._style.message(letter or Bubble(self._home.now(), message.text))
+        if await _send(self._socket, Frame(kind="message", text=text)):
             await asyncio.wait([seen], timeout=_SEEN_WITHIN)
         return seen.done() and seen.result()
 
@@ -87,11 +140,12 @@ class _Screen:
         if self._seen and not self._seen.done():
             self._seen.set_result(seen)
 
-    async def send(self, frame: Frame) -> bool:
-        try:
-            async with asyncio.timeout(_SEEN_WITHIN):
-                await self._socket.send_str(frame.model_dump_json())
-        except (ConnectionError, TimeoutError):
-            log.info("the terminal has gone")
-            return False
-        return True
+
+async def _send(socket: web.WebSocketResponse, frame: Frame) -> bool:
+    try:
+        async with asyncio.timeout(_SEEN_WITHIN):
+            await socket.send_str(frame.model_dump_json())
+    except (ConnectionError, TimeoutError):
+        log.info("the screen has gone")
+        return False
+    return True

@@ -1,4 +1,4 @@
-"""What `homing chat` and the gateway say to each other over the console's socket."""
+"""What the gateway and a screen, `homing chat` or the chat page, say to each other over the console's socket."""
 
 from typing import Literal
 
@@ -6,10 +6,11 @@ from pydantic import BaseModel
 
 
 class Frame(BaseModel):
-    """The terminal sends `say`, and `seen` for each `message`. The gateway sends the rest.
+    """The screen sends `say`, and `seen` for each `message`. The gateway sends the rest.
 
-    `done` follows the connection and each `say`, once all that there is to show has been shown.
+    `done` follows the connection and each `say`, once all that there is to show has been shown. A screen that has
+    spoken by another way, as the page does to attach files, asks for it with `wait`.
     """
 
-    kind: Literal["say", "seen", "draft", "message", "done", "refused"]
+    kind: Literal["say", "wait", "seen", "draft", "message", "done", "refused"]
     text: str = ""

@@ -81,7 +81,7 @@ def _is_known(home: Home, host: str) -> bool:
         ipaddress.ip_address(name)
     except ValueError:
         console = home.settings.console
-        return name.lower() in (known.lower() for known in ("localhost", console.host))
+        return name.lower() in (known.lower() for known in ("localhost", console.host, *console.names))
     return True
 
 

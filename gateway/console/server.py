@@ -49,7 +49,7 @@ def application(gateway: Gateway) -> web.Application:
     app.on_response_prepare.append(add_headers)
     app.on_cleanup.append(site.close)
     app.router.add_get("/healthz", _healthz)
-    app.router.add_get("/terminal", partial(chat.serve, gateway))
+    app.router.add_get("/terminal", partial(chat.serve, gateway, chat.PlainText(gateway.home)))
     app.router.add_static("/static", Path(__file__).with_name("static"))
     app.router.add_route("*", "/{page:.*}", site.handle)
     return app

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import escape
 
+from gateway.console.files import is_picture
 from gateway.console.markup import compared, markdown
 from gateway.home import REDACTED, Home
 
@@ -46,3 +47,4 @@ _environment = Environment(
 )
 _environment.filters |= {"markdown": markdown, "when": _when, "thousands": "{:,}".format}
 _environment.globals |= {"url": url, "compared": compared}
+_environment.tests |= {"picture": is_picture}

@@ -64,10 +64,11 @@ class Visit:
 
     async def render(self, template: str, /, *, status: int = 200, **values: object) -> web.Response:
         """A whole page, or a fragment for a form's `data-target`. The template is named without its ".html"."""
+        return web.Response(text=await self.html(template, **values), status=status, content_type="text/html")
+
+    async def html(self, template: str, /, **values: object) -> str:
         html = await asyncio.to_thread(render, self.home, self.request.path, template, values)
-        return web.Response(
-            body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
-        )
+        return html.encode(errors="replace").decode()  # A model can write half an emoji.
 
     def done(self, said: str = "", *, go: str = "") -> web.Response:
         """The browser goes there, or else reloads its page, and then shows what is said."""

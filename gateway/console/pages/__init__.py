@@ -1,7 +1,11 @@
 """The console's pages. A module that is listed here is served, behind the guard."""
 
-from gateway.console.pages import session
+from gateway.console.pages import chat, conversations, overview, session, setup
 
 ROUTES = [
     session.routes,
+    overview.routes,
+    setup.routes,
+    chat.routes,
+    conversations.routes,
 ]

@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from gateway.agent.calls import usual_model
 from gateway.console import guard
 from gateway.console.forms import Form
 from gateway.console.visit import Routes, Visit
@@ -21,7 +22,7 @@ class _Choice(Form):
 
 @routes.get("/login")
 async def follow_link(visit: Visit) -> web.Response:
-    given, onward = visit.query(_Login).token, web.Response(status=303, headers={"Location": "/"})
+    given, onward = visit.query(_Login).token, web.Response(status=303, headers={"Location": _first_page(visit)})
     if await guard.log_in(visit.home, visit.request, onward, given):
         return onward
     return await visit.render("login", status=401 if given else 200, refused=bool(given))
@@ -29,7 +30,7 @@ async def follow_link(visit: Visit) -> web.Response:
 
 @routes.post("/login")
 async def log_in(visit: Visit) -> web.Response:
-    pasted, onward = (await visit.form(_Login)).token, visit.done(go="/")
+    pasted, onward = (await visit.form(_Login)).token, visit.done(go=_first_page(visit))
     if not await guard.log_in(visit.home, visit.request, onward, pasted.rpartition("token=")[2].strip()):
         raise Refused("console.wrong_token")
     return onward
@@ -46,3 +47,7 @@ async def choose_language(visit: Visit) -> web.Response:
     choice = await visit.form(_Choice)
     await visit.home.edit_settings(lambda document: document.update(language=choice.language))
     return visit.done()
+
+
+def _first_page(visit: Visit) -> str:
+    return "/" if usual_model(visit.owner()) else "/setup"

@@ -14,7 +14,7 @@ class Console:
     http: aiohttp.ClientSession
 
     async def page(self, path, /, status=200, **query):
-        async with self.http.get(path, params=query, headers={"Accept": "text/html"}) as response:
+        async with self.http.get(path, params=query or None, headers={"Accept": "text/html"}) as response:
             assert response.status == status, await response.text()
             return await response.text()
 

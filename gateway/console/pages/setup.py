@@ -1,0 +1,189 @@
+"""From nothing to a reply: a model, a chat app, a hello."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Literal
+
+from aiohttp import web
+
+from channels.wechat.settings import API_URL
+from gateway.access import OWNER
+from gateway.console.forms import Form
+from gateway.console.pages.overview import channels
+from gateway.console.scan import Login, Scan
+from gateway.console.templating import url
+from gateway.console.visit import Routes, Visit
+from gateway.errors import Refused
+from gateway.models.interface import ModelError
+from gateway.models.presets import PRESETS
+from gateway.setup import logins, providers
+from gateway.setup.providers import Candidate
+from gateway.store import history
+
+routes = Routes()
+
+_SCAN = "scan"  # One at a time: a person has one phone in hand.
+
+
+class _For(Form):
+    bot: str | None = None
+    member: str = ""
+
+
+class _Provider(Form):
+    provider: str
+    base_url: str = ""
+    api_key: str = ""
+    model: str = ""
+
+
+class _ScanRequest(_For):
+    platform: Literal["feishu", "wechat"]
+    base_url: str = ""
+
+
+class _Digits(Form):
+    digits: str
+
+
+class _FeishuApp(_For):
+    app_id: str = ""
+    app_secret: str = ""
+    base_url: str = ""
+
+
+@routes.get("/setup")
+async def show(visit: Visit) -> web.Response:
+    asked, settings = visit.query(_For), visit.home.settings
+    bot, scan = settings.bot_named(asked.bot), _scan(visit)
+    return await visit.render(
+        "setup",
+        bot=bot,
+        bots=list(settings.bots),
+        member=asked.member,
+        model=settings.bots[bot].model or settings.model,
+        presets=PRESETS.values(),
+        channels=[each for each in await channels(visit) if each.account.bot == bot],
+        scan=scan if scan and scan.bot == bot and not scan.task.done() else None,
+        greeted=await _has_heard(visit, bot),
+    )
+
+
+@routes.post("/setup/models")
+async def list_models(visit: Visit) -> web.Response:
+    with _refusing():
+        names = await providers.models_of(visit.home, _candidate(visit, await visit.form(_Provider)))
+    if not names:
+        raise Refused("console.no_models_listed")
+    return await visit.render("setup_models", names=names)
+
+
+@routes.post("/setup/model")
+async def connect_model(visit: Visit) -> web.Response:
+    entered = await visit.form(_Provider)
+    candidate, preset = _candidate(visit, entered), PRESETS.get(entered.provider)
+    if not (model := entered.model.strip() or (preset and preset.default_model)):
+        return await list_models(visit)
+    with _refusing():
+        answered = await providers.connect(visit.home, candidate, model)
+    return visit.done(answered.describe(visit.words))
+
+
+@routes.post("/setup/scan")
+async def start_scan(visit: Visit) -> web.Response:
+    asked = await visit.form(_ScanRequest)
+    bot = visit.home.settings.bot_named(asked.bot)
+    login = _login(visit, bot, asked)
+    _end_scan(visit)
+    visit.jobs[_SCAN] = Scan(bot, asked.platform, login, visit.words)
+    return await watch_scan(visit)
+
+
+@routes.get("/setup/scan")
+async def watch_scan(visit: Visit) -> web.Response:
+    if (scan := _scan(visit)) and scan.outcome:
+        await visit.gateway.catch_up()
+        return visit.done(scan.outcome, go=url("/setup", bot=scan.bot))
+    return await visit.render("setup_scan", scan=scan)
+
+
+@routes.post("/setup/scan/digits")
+async def give_digits(visit: Visit) -> web.Response:
+    typed = await visit.form(_Digits)
+    if scan := _scan(visit):
+        scan.answer(typed.digits.strip())
+    return await watch_scan(visit)
+
+
+@routes.post("/setup/scan/cancel")
+async def cancel_scan(visit: Visit) -> web.Response:
+    _end_scan(visit)
+    return visit.done()
+
+
+@routes.post("/setup/feishu")
+async def enter_feishu(visit: Visit) -> web.Response:
+    app = await visit.form(_FeishuApp)
+    entered = (app.app_id.strip(), app.app_secret.strip(), app.base_url.strip())
+    login = await logins.enter_feishu(visit.home, visit.home.settings.bot_named(app.bot), *entered)
+    return visit.done(login.describe(visit.words))
+
+
+@routes.get("/setup/channels")
+async def watch_channels(visit: Visit) -> web.Response:
+    bot = visit.home.settings.bot_named(visit.query(_For).bot)
+    found = [each for each in await channels(visit) if each.account.bot == bot]
+    return await visit.render("setup_channels", bot=bot, channels=found)
+
+
+@routes.get("/setup/hello")
+async def watch_hello(visit: Visit) -> web.Response:
+    bot = visit.home.settings.bot_named(visit.query(_For).bot)
+    return await visit.render("setup_hello", bot=bot, greeted=await _has_heard(visit, bot))
+
+
+def _candidate(visit: Visit, entered: _Provider) -> Candidate:
+    """A stored key never goes to an address that was typed here."""
+    preset, key, address = PRESETS.get(entered.provider), entered.api_key.strip(), entered.base_url.strip()
+    if not preset:
+        return Candidate("custom", address, key or "none")
+    if not preset.needs_key:
+        return Candidate(preset.name, address or preset.base_url, key or "none")
+    if not key and preset.name in visit.home.settings.providers:
+        return Candidate(preset.name)
+    return Candidate(preset.name, api_key=key or providers.key_in_environment(preset))
+
+
+def _login(visit: Visit, bot: str, asked: _ScanRequest) -> Login:
+    home, address = visit.home, asked.base_url.strip().rstrip("/")
+    if asked.platform == "feishu":
+        if asked.member:  # Or they would become the owner.
+            raise Refused("console.members_pair")
+        return partial(logins.scan_feishu, home, bot, base_url=address)
+    # The service is shown the bot's stored tokens.
+    if address and any(login.base_url != address for login in home.settings.bots[bot].wechat):
+        raise Refused("console.other_service")
+    return partial(logins.scan_wechat, home, bot, member=asked.member.strip(), base_url=address or API_URL)
+
+
+def _scan(visit: Visit) -> Scan | None:
+    return job if isinstance(job := visit.jobs.get(_SCAN), Scan) else None
+
+
+def _end_scan(visit: Visit) -> None:
+    if job := visit.jobs.pop(_SCAN, None):
+        job.task.cancel()
+
+
+async def _has_heard(visit: Visit, bot: str) -> bool:
+    found = await visit.home.db.read(history.conversations)
+    return any(each.last_at and (each.bot, each.person) == (bot, OWNER) for each in found)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise Refused(f"models.{error.failure}", model=error.model, detail=error.detail) from None

@@ -1,0 +1,56 @@
+"""A login by QR code, run in the background while a page watches it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import segno
+import structlog
+from markupsafe import Markup
+
+from channels.login import AskDigits, LoginView, Scanned, ShowQr
+from gateway.errors import Refused, explain
+from gateway.locales import Words
+from gateway.setup.logins import FeishuLogin, WeChatLogin
+
+Login = Callable[[LoginView], Awaitable[FeishuLogin | WeChatLogin]]
+
+log = structlog.get_logger()
+
+
+class Scan:
+    def __init__(self, bot: str, platform: str, login: Login, words: Words) -> None:
+        self.bot, self.platform = bot, platform
+        self.step: ShowQr | Scanned | AskDigits | None = None
+        self.outcome = self.trouble = ""
+        self._digits: asyncio.Future[str] | None = None
+        self.task = asyncio.create_task(self._run(login, words))
+
+    @property
+    def stage(self) -> str:
+        stages: dict[type, str] = {ShowQr: "code", Scanned: "scanned", AskDigits: "digits"}
+        return "over" if self.task.done() else stages.get(type(self.step), "starting")
+
+    def picture(self) -> Markup:
+        assert isinstance(self.step, ShowQr)
+        return Markup(segno.make(self.step.content, micro=False).svg_inline(omitsize=True, light="#fff"))
+
+    def show(self, step: ShowQr | Scanned) -> None:
+        self.step = step
+
+    async def ask(self, step: AskDigits) -> str:
+        self.step, self._digits = step, asyncio.get_running_loop().create_future()
+        return await self._digits
+
+    def answer(self, digits: str) -> None:
+        if self._digits and not self._digits.done():
+            self.step = Scanned()
+            self._digits.set_result(digits)
+
+    async def _run(self, login: Login, words: Words) -> None:
+        try:
+            self.outcome = (await login(self)).describe(words)
+        except Refused as refusal:
+            self.trouble = explain(refusal, words)
+        except Exception as error:
+            log.exception("a login broke", platform=self.platform)
+            self.trouble = words("login.platform", cause=type(error).__name__)

@@ -1,0 +1,90 @@
+"""Reading back: what a chat was shown, and what a conversation's model was."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from gateway.models.interface import Role, ToolCall
+from gateway.store import inbox
+from gateway.store.chats import Chat
+from gateway.store.database import Row, Tx, from_ms, to_ms
+
+
+@dataclass(frozen=True)
+class Bubble:
+    at: datetime
+    text: str
+    from_person: bool = False
+    attached: tuple[str, ...] = ()  # The names of the person's files.
+    key: str = ""  # Of the bot's letter.
+    file: str = ""  # The path of the file that it sent, under the name in `text`.
+    request: int = 0
+
+
+@dataclass(frozen=True)
+class Line:
+    id: int
+    at: datetime
+    role: Role
+    text: str
+    note: str
+    calls: tuple[ToolCall, ...]
+    images: tuple[str, ...]
+    new_prefix: str  # The instructions, memory and summary that the model was given from this line on.
+
+
+def bubbles(tx: Tx, chat: Chat, most: int) -> list[Bubble]:
+    """The latest, oldest first. Commands count, and letters that are still to be delivered do not."""
+    heard = """
+        SELECT * FROM inbox WHERE account = ? AND chat = ? AND kind IN ('message', 'command') ORDER BY id DESC LIMIT ?
+    """
+    sent = "SELECT * FROM outbox WHERE chat = ? AND state = 'delivered' ORDER BY id DESC LIMIT ?"
+    found = [
+        Bubble(item.at, item.text, from_person=True, attached=tuple(each.name for each in item.attachments))
+        for item in map(inbox.item_of, reversed(tx.execute(heard, (chat.account, chat.id, most)).fetchall()))
+        if (item.text or item.attachments) and item.key == item.message_id
+    ]
+    letters = map(_bubble, reversed(tx.execute(sent, (chat.id, most)).fetchall()))
+    return sorted([*found, *letters], key=lambda bubble: bubble.at)[-most:]
+
+
+def letter_in(tx: Tx, account: str, key: str) -> Bubble | None:
+    select = "SELECT outbox.* FROM outbox JOIN chats ON chats.id = chat WHERE key = ? AND account = ?"
+    return _bubble(row) if (row := tx.execute(select, (key, account)).fetchone()) else None
+
+
+def count_lines(tx: Tx, conversation: int, before: datetime | None = None) -> int:
+    select = "SELECT count(*) FROM messages WHERE conversation = :conversation AND (:at IS NULL OR at < :at)"
+    return int(tx.execute(select, {"conversation": conversation, "at": before and to_ms(before)}).fetchone()[0])
+
+
+def lines(tx: Tx, conversation: int, skipped: int, most: int) -> list[Line]:
+    select = """
+        SELECT page.*, coalesce(trim(system || char(10, 10) || summary, char(10)), '') AS prefix
+        FROM (SELECT * FROM messages WHERE conversation = :conversation ORDER BY id LIMIT :most OFFSET :skipped) AS page
+        LEFT JOIN segments ON segments.id = (
+            SELECT max(id) FROM segments WHERE conversation = :conversation AND frozen_after < page.id
+        )
+        ORDER BY page.id
+    """
+    found, prefix = [], ""
+    for row in tx.execute(select, {"conversation": conversation, "most": most, "skipped": skipped}):
+        calls = tuple(ToolCall(*call) for call in json.loads(row["calls"] or "[]"))
+        new_prefix, prefix = "" if row["prefix"] == prefix else row["prefix"], row["prefix"]
+        said = (row["role"], row["text"], row["note"], calls, _images(row))
+        found.append(Line(row["id"], from_ms(row["at"]), *said, new_prefix))
+    return found
+
+
+def images_of(tx: Tx, conversation: int, line: int) -> tuple[str, ...]:
+    row = tx.execute("SELECT images FROM messages WHERE conversation = ? AND id = ?", (conversation, line)).fetchone()
+    return _images(row) if row else ()
+
+
+def _images(row: Row) -> tuple[str, ...]:
+    return tuple(json.loads(row["images"] or "[]"))
+
+
+def _bubble(row: Row) -> Bubble:
+    text = row["text"] if row["file"] else f"{row['heading']}\n\n{row['text']}".lstrip("\n")
+    return Bubble(from_ms(row["written_at"]), text, key=row["key"], file=row["file"], request=row["request"])
