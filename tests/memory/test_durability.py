@@ -112,7 +112,7 @@ def test_threads_sharing_a_store_lose_none(home):
 
 
 def test_a_lock_that_is_never_freed_is_reported(home, monkeypatch):
-    monkeypatch.setattr("memory.store._LOCK_WAIT_SECONDS", 0.02)
+    monkeypatch.setattr("memory.lock._WAIT_SECONDS", 0.02)
     home.store.recover()
     with FileLock(home.root / ".changes" / "lock"), refused("busy"):
         home.apply(Add(BOT, "甲"))
