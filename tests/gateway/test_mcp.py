@@ -4,6 +4,7 @@ import re
 import signal
 import socket
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
@@ -93,6 +94,7 @@ async def test_a_server_that_cannot_start_leaves_the_bot_answering(world):
 async def test_what_a_desktop_agent_saves_through_homing_mcp_is_known_on_the_phone(world):
     from mcp import Client, StdioServerParameters
 
+    world.now = datetime.now(UTC)  # As the other process has it.
     await world.start_inside()
     await world.ask("/remember 小波想换工作", BO)
     await world.ask("你好")
