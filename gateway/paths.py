@@ -54,9 +54,6 @@ class Paths:
     def attachments(self, conversation: int) -> Path:
         return self.root / "attachments" / str(conversation)
 
-    def bot(self, name: str) -> Path:
-        return self.root / "bots" / name
-
     def workspace(self, bot: str) -> Path:
         return self.root / "workspaces" / bot
 

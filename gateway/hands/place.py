@@ -130,11 +130,3 @@ def _legible(name: str) -> str:
 def real(path: Path) -> Path:
     """Unlike `Path.resolve` before Python 3.13, it does not raise at a loop of links."""
     return Path(os.path.realpath(path))
-
-
-def beneath(root: Path, written: str) -> Place:
-    """What a relative path names in `root`. Raises Refused if `..` or a link leads out of it. It blocks."""
-    root = real(root)
-    if "\0" in written or not (path := real(root / written)).is_relative_to(root):
-        raise Refused("hands.leads_out", path=written)
-    return Place(path, path.relative_to(root).as_posix())

@@ -4,7 +4,7 @@ import pytest
 
 import gateway
 from gateway.errors import Refused
-from gateway.hands.place import Place, beneath
+from gateway.hands.place import Place
 from tests.gateway.hands.support import PRIVATE, on_each, results
 
 
@@ -38,6 +38,18 @@ async def test_no_preset_reaches_what_is_protected(world, workspace, outside, pr
     assert not world.sql("SELECT 1 FROM requests")
 
 
+async def test_a_loop_of_links_hides_no_way_out(world, workspace):
+    """At a loop, `realpath` before Python 3.13 stops following links."""
+    memory = world.write("memory/people/x/MEMORY.md", PRIVATE)
+    (workspace / "loop").symlink_to("loop")
+    (workspace / "out").symlink_to(memory.parent)
+    await world.start_inside()
+    path = ["loop/../out/MEMORY.md"]
+    given = await results(world, *on_each("read_file", path), *on_each("write_file", path, text="x"))
+    assert [each.startswith("Error: ") for each in given] == [True, True]
+    assert memory.read_text(encoding="utf-8") == PRIVATE
+
+
 async def test_a_hard_link_is_neither_read_nor_written_through(world, workspace):
     memory = world.write("memory/people/x/MEMORY.md", PRIVATE)
     (workspace / "twin").hardlink_to(memory)
@@ -53,7 +65,7 @@ def test_a_link_that_appears_after_the_check_is_not_followed(tmp_path):
     for folder in (inside, private):
         folder.mkdir()
     (private / "a").write_text("kept")
-    places = [beneath(inside, name) for name in ("folder", "folder/a", "folder/new/a", "file")]
+    places = [Place(inside / name, name) for name in ("folder", "folder/a", "folder/new/a", "file")]
     (inside / "folder").symlink_to(private)
     (inside / "file").symlink_to(private / "a")
     for place in places:
@@ -61,12 +73,9 @@ def test_a_link_that_appears_after_the_check_is_not_followed(tmp_path):
             with pytest.raises(Refused):
                 act(place)
     assert {path.name: path.read_text() for path in private.iterdir()} == {"a": "kept"}
-    for written in ("folder/a", "../private/a", str(private)):
-        with pytest.raises(Refused, match="leads_out"):
-            beneath(inside, written)
 
 
 def test_a_pipe_is_refused_without_waiting_for_a_writer(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(Refused, match="not_a_file"):
-        beneath(tmp_path, "pipe").read()
+        Place(tmp_path / "pipe", "pipe").read()
