@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import combinations
 from typing import Literal
 
@@ -159,7 +160,7 @@ def _row(found: _Finding, items: Mapping[int, Item], retirements: Retirements) -
         return Row(found.kind if found.kind == "near_duplicate" else "conflict", about, why)
     mine, theirs = item.day("confirmed"), other.day("confirmed")
     borne_out = {
-        "near_duplicate": True,
+        "near_duplicate": (other.day("expires") or date.max) >= (item.day("expires") or date.max),
         "superseded": not (mine and theirs and mine > theirs),
         "authority": other.authority > item.authority,
     }

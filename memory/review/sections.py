@@ -10,12 +10,10 @@ from dataclasses import dataclass
 
 from memory.document import split_lines
 
-_KEYS = "confirmed|source|authority|status|expires|supersedes|waiting-on|next-check|done-when"
+_KEY = r"(?<!\w)(?<!\w-)(?:confirmed|source|authority|status|expires|supersedes|waiting-on|next-check|done-when)"
 _COMMENTS = re.compile(r"(?:\s*<!--.*?-->)*", re.DOTALL)
 # Cockpit parts its pairs with a middle dot. People type whatever their keyboard has.
-_FIELD = re.compile(
-    rf"(?<![\w-])({_KEYS}) ?[:：] ?(.*?)(?=[\s·•・|;；,，]*(?:-->|\n|(?<![\w-])(?:{_KEYS}) ?[:：])| · )", re.IGNORECASE
-)
+_FIELD = re.compile(rf"({_KEY}) ?[:：] ?(.*?)(?=[\s·•・|;；,，]*(?:-->|\n|{_KEY} ?[:：])| · )", re.IGNORECASE)
 _FRONTMATTER = re.compile(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
 
 

@@ -39,9 +39,9 @@ def parts_of(file: File, subjects: Mapping[int, str], taken: Sequence[str]) -> t
         groups.setdefault(one_line(subjects.get(at, ""))[:40], {})[at] = section
     parts = []
     for subject, entries in groups.items():
-        base = "-".join([stem, *re.findall(r"\w+", folded(subject))])
+        base = "-".join([stem, *(words := re.findall(r"\w+", folded(subject)))])
         for run in _runs(entries):
-            candidates = (f"{base}-{number}.md" if number else f"{base}.md" for number in range(not subject, 10**6))
+            candidates = (f"{base}-{number}.md" if number else f"{base}.md" for number in range(not words, 10**6))
             path = next(name for name in candidates if folded(name) not in names)
             names.add(folded(path))
             parts.append(Part(path, subject or posixpath.basename(path).removesuffix(".md"), run))
@@ -60,7 +60,9 @@ def carry_out(split: Split, texts: Mapping[str, str | None]) -> dict[str, str]:
         lines += [f"- {' — '.join(filter(None, (one_line(each.title), _clause(each), name)))}\n" for each in entries]
     if _entries_in(*new.values()) != _entries_in(texts[split.path] or ""):
         raise MemoryRefused("file_changed", path=split.path)
-    index = texts.get(split.index) or "# Index\n\n"
+    # The file may itself be a part of an earlier split.
+    outdated = rf"^- .* — {re.escape(posixpath.basename(split.path))}\n"
+    index = re.sub(outdated, "", texts.get(split.index) or "# Index\n\n", flags=re.MULTILINE)
     new[split.index] = index + "\n" * (not index.endswith("\n")) + "".join(lines)
     new[BOT_FILE] = _with_rule(texts.get(BOT_FILE) or "", split)
     return new
@@ -90,6 +92,8 @@ def _clause(section: Section) -> str:
 
 def _with_rule(text: str, split: Split) -> str:
     """Below the reading rule that names the file, or else last among those rules, or else last of all."""
+    if split.reading_rule in text:
+        return text
     sections = sections_of(text)
     at = next((at for at, each in enumerate(sections) if _READING_RULES.search(each.title)), None)
     if at is None:

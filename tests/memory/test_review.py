@@ -57,3 +57,10 @@ def test_a_split_that_would_repeat_or_swallow_an_entry_is_refused():
     for text, sections in [("## 一\n甲。\n## 二\n乙。\n", (1, 1, 2)), ("## 一\n甲。\n## 二\n```\n乙。\n", (2, 1))]:
         with pytest.raises(MemoryRefused):
             split.carry_out(Split("a.md", (Part("a-1.md", "a", sections),), "INDEX.md", ""), {"a.md": text})
+
+
+def test_splitting_a_part_again_leaves_no_outdated_line_in_the_index_and_no_second_rule():
+    index = "# Index\n\n- 一 — 甲 — a.md\n- 三 — 丙 — b.md\n"
+    before = {"a.md": "## 一\n甲。\n", "INDEX.md": index, "BOT.md": "- 先读索引\n"}
+    new = split.carry_out(Split("a.md", (Part("a-1.md", "a", (1,)),), "INDEX.md", "先读索引"), before)
+    assert (new["INDEX.md"], new["BOT.md"]) == ("# Index\n\n- 三 — 丙 — b.md\n- 一 — 甲 — a-1.md\n", before["BOT.md"])
