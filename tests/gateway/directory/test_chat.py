@@ -137,3 +137,15 @@ async def test_a_directory_that_would_expose_the_data_is_refused_and_a_missing_o
     await bots.set_key(home, "assistant", "directory", "bots/elsewhere")
     assert "bots/elsewhere 不存在" in await world.ask("你好")
     assert "bots/elsewhere 不存在" in await world.ask("/status")
+
+
+async def test_a_bot_file_that_cannot_be_used_is_named_and_costs_no_model_call(world):
+    await world.start_inside()
+    file = world.write("bots/assistant/BOT.md", "你是管家。".encode("gbk"))
+    assert "BOT.md 不是 UTF-8" in await world.ask("你好")
+    world.write("bots/assistant/BOT.md", "管" * 16_001)
+    assert "BOT.md 有 16001 字" in await world.ask("你好")
+    file.unlink()
+    file.symlink_to(world.data / "homing.toml")
+    assert "BOT.md 不在机器人的目录里" in await world.ask("你好")
+    assert not world.model.calls
