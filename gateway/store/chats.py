@@ -37,6 +37,10 @@ def get(tx: Tx, chat: int) -> Chat:
     return _chat(tx.execute("SELECT * FROM chats WHERE id = ?", (chat,)).fetchone())
 
 
+def heard(tx: Tx) -> list[Chat]:
+    return [_chat(row) for row in tx.execute("SELECT * FROM chats WHERE heard_at IS NOT NULL ORDER BY id")]
+
+
 def note_heard(tx: Tx, chat: int, person: str, at: datetime) -> None:
     tx.execute("UPDATE chats SET person = ?, heard_at = ?, sends = 0 WHERE id = ?", (person, to_ms(at), chat))
 

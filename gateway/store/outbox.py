@@ -73,6 +73,11 @@ def keep_draft(tx: Tx, letter: Letter) -> None:
     tx.execute(insert, vars(letter) | {"written_at": to_ms(letter.written_at)})
 
 
+def state_of(tx: Tx, key: str) -> State | None:
+    row = tx.execute("SELECT state FROM outbox WHERE key = ?", (key,)).fetchone()
+    return row["state"] if row else None
+
+
 def kept_draft(tx: Tx, key: str) -> str:
     row = tx.execute("SELECT draft FROM outbox WHERE key = ?", (key,)).fetchone()
     return str(row["draft"]) if row else ""
