@@ -8,6 +8,7 @@ from gateway.caller import ChatCaller
 from gateway.errors import REFUSALS, explain
 from gateway.memories import wording
 from gateway.memories.numbers import numbers_of
+from gateway.memories.reach import in_group
 from gateway.memories.write import ByCommandOnly
 from gateway.store.requests import Request
 from gateway.tools.tool import Result, tool, waiting_as
@@ -30,7 +31,7 @@ async def remember(
     topic: Annotated[str, Field(description='"MEMORY" (default), or todo for to-dos')] = "",
     replaces: Annotated[str, Field(description="Words of an entry that this one updates")] = "",
 ) -> Result:
-    """Save to long-term memory."""
+    """Save to long-term memory. Usually: {"text": "<the fact>", "scope": "", "topic": "", "replaces": ""}"""
     return await _result(caller, memories.remember(caller, text, _meant(caller, scope), topic, replaces))
 
 
@@ -50,8 +51,9 @@ async def recall(caller: ChatCaller, query: str = "", topic: str = "", scope: Sc
 
 
 def _meant(caller: ChatCaller, scope: str) -> str:
-    """The model is told that `bot` is the default, so where that is not open, as for most members, it names none."""
-    return "" if scope == "bot" and all(each.kind != "bot" for each in caller.access.reads) else scope
+    """The owner's own scope is `bot` and a member's is `person`. Models mix the two up, and either means theirs."""
+    is_open = any(each.kind == scope for each in caller.access.reads)
+    return "" if scope in ("bot", "person") and not (is_open or in_group(caller)) else scope
 
 
 async def _result(caller: ChatCaller, writing: Awaitable[memories.Outcome]) -> Result:

@@ -98,7 +98,7 @@ async def test_a_model_that_only_calls_tools_is_stopped(world):
         ("remember", '["一条"]'),
         ("remember", '{"text": "\\ud83d"}'),
         ("remember", {"txt": "一条"}),
-        ("remember", {"text": "一条", "scope": "person"}),
+        ("remember", {"text": "一条", "scope": "nowhere"}),
         ("schedule", {"when": "有空的时候", "text": "喝水"}),
         ("schedule", {"when": "in 5m"}),
         ("shell", {}),

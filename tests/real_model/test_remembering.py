@@ -25,8 +25,7 @@ async def test_a_feishu_message_becomes_a_memory_and_the_next_turn_is_cached(lla
     world.settings |= {"model": "llamacpp/smollm2", "providers": {"llamacpp": provider}}
     await world.start()
     first = await ask("请记住：我对花生过敏。")
-    files = (world.data / "memory").rglob("*.md")  # The model may choose a topic.
-    print(memory := "".join(file.read_text(encoding="utf-8") for file in files))
+    print(memory := world.read("memory/bots/assistant/MEMORY.md"))
     assert re.search(r"^- .*花生.* \[source: chat; added: [\d-]+\]$", memory, re.MULTILINE)
     assert len(first) >= 2  # It went on after the tool's result.
 

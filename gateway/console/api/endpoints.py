@@ -93,7 +93,7 @@ async def _handle(endpoint: Endpoint, visit: Visit) -> web.Response:
 
 
 def _document(endpoints: Sequence[Endpoint]) -> dict[str, object]:
-    answers = dict.fromkeys([Refusal, *(endpoint.answer for endpoint in endpoints)])
+    answers: list[type[BaseModel]] = [Refusal, *(endpoint.answer for endpoint in endpoints)]
     _, schemas = models_json_schema(
         [(each, "serialization") for each in answers], ref_template="#/components/schemas/{model}"
     )

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from datetime import date
 
 from pydantic import BaseModel, Field
@@ -134,4 +135,4 @@ async def _change(caller: Caller, change: memories.Outcome) -> Change:
 
 
 def _entry(entry: Entry, number: int) -> MemoryEntry:
-    return MemoryEntry.model_validate(vars(entry) | {"number": number, "scope": entry.scope.key})
+    return MemoryEntry.model_validate(asdict(entry) | {"number": number, "scope": entry.scope.key})

@@ -10,7 +10,7 @@ from gateway.console.forms import Number
 from gateway.console.visit import Visit
 from gateway.rules import manage
 from gateway.rules.terms import Terms
-from gateway.store import rules
+from gateway.store import outbox, rules, runs
 
 api = Api()
 
@@ -62,7 +62,8 @@ class Rules(BaseModel):
 class Run(BaseModel):
     due: datetime
     started: datetime | None
-    outcome: str
+    outcome: runs.Outcome
+    delivery: outbox.State | None
     tokens: int
     text: str
 

@@ -51,7 +51,7 @@ async def test_a_rule_is_made_once_changed_run_and_deleted_and_a_members_words_s
     assert not (await api("POST", f"{path}/resume"))["paused"]
     await api("POST", f"{path}/runs")
     await world.idle()
-    assert [run["outcome"] for run in (await api("GET", f"{path}/runs"))["runs"]] == ["delivered"]
+    assert [run["delivery"] for run in (await api("GET", f"{path}/runs"))["runs"]] == ["delivered"]
     await api("DELETE", path)
     assert (await api("DELETE", path, status=422))["code"] == "rules.not_found"
 

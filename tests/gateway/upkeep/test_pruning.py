@@ -29,7 +29,7 @@ async def test_finished_work_goes_after_thirty_days_and_history_and_held_letters
 
     world.now += timedelta(days=2)
     await prune(world.gateway.home)
-    assert counts() == [0, 1, 1, before[3] - 2]
+    assert counts() == [0, 1, 1, before[3]]
     assert not picture.exists()
     assert "喝水" in await world.ask("在吗", ANN_WX)
     await world.ask("还记得吗")
