@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from channels.protocol import State
-from gateway import holding
+from gateway import commands, holding
 from gateway.agent.turn import AgentTurn, cut_short
 from gateway.caller import ChatCaller
+from gateway.commands.review import review, review_on_schedule
 from gateway.ending import Ending, NotYet
 from gateway.models.interface import Failure
 from gateway.rules.brief import brief, is_silence
@@ -65,6 +66,8 @@ async def _report(caller: ChatCaller, turn: Turn, rule: Rule, deadline: datetime
     late, limit = _late(caller, rule, run), asyncio.timeout(LONGEST_RUN)
     try:
         async with limit:
+            if (typed := commands.parse(rule.body)) and typed.command is review and not typed.rest:
+                return await review_on_schedule(caller)
             agent = AgentTurn(caller, turn, lambda _: None, most_steps=MOST_STEPS)
             ending = await agent.run(await brief(caller, rule, run))
     except TimeoutError:
