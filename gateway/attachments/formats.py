@@ -2,15 +2,24 @@
 
 import csv
 import io
+import math
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 LONGEST_SIDE = 1568  # Providers scale a larger picture down themselves, or charge much more for it.
 MOST_PIXELS = 50_000_000
 PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp")
 
 _SIGNATURES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"GIF8": ".gif", b"RIFF": ".webp", b"BM": ".bmp"}
+
+_LONG = 3  # Times as tall as wide. A phone's screen is under 2.5.
+_MOST_COLUMNS = 10
+_GUTTER, _HEADING, _OVERLAP = 12, 24, 20  # In pixels of the result.
+
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
@@ -36,11 +45,29 @@ def scaled(data: bytes) -> bytes:
         raise TooManyPixels
     ImageOps.exif_transpose(picture, in_place=True)
     picture = picture.convert("RGBA")
+    if picture.height > max(_LONG * picture.width, LONGEST_SIDE):
+        picture = _in_columns(picture)
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     paper, result = Image.new("RGB", picture.size, "white"), io.BytesIO()
     paper.paste(picture, mask=picture)
     paper.save(result, "JPEG", quality=85)
     return result.getvalue()
+
+
+def _in_columns(picture: "Picture") -> "Picture":
+    """A long screenshot, set like a newspaper. Scaled as a whole, it would be too narrow to read."""
+    from PIL import Image, ImageDraw
+
+    count = min(round(math.sqrt(picture.height / picture.width)), _MOST_COLUMNS)
+    room = ((LONGEST_SIDE + _GUTTER) // count - _GUTTER, (LONGEST_SIDE - _HEADING - _OVERLAP) * count)
+    picture.thumbnail(room)
+    step, across = math.ceil(picture.height / count), picture.width + _GUTTER
+    page = Image.new("RGBA", (across * count - _GUTTER, _HEADING + step + _OVERLAP), "black")
+    for n in range(count):
+        # The columns overlap, so that a line of text which one cuts is whole in the other.
+        page.paste(picture.crop((0, n * step, picture.width, (n + 1) * step + _OVERLAP)), (n * across, _HEADING))
+        ImageDraw.Draw(page).text((n * across + 4, 2), f"{n + 1}/{count}", "white", font_size=_HEADING - 6)
+    return page
 
 
 def _plain(data: bytes) -> Iterator[str]:

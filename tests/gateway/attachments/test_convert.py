@@ -12,7 +12,7 @@ from gateway.attachments import converter
 from gateway.attachments.convert import extract_text, scale_picture
 from gateway.attachments.formats import LONGEST_SIDE, READERS, scaled
 from gateway.errors import Refused
-from tests.gateway.attachments.samples import pdf, picture, word, workbook
+from tests.gateway.attachments.samples import pdf, picture, saved, word, workbook
 
 
 def opened(data):
@@ -35,9 +35,25 @@ def test_a_small_picture_keeps_its_size_and_what_is_transparent_turns_white():
     assert (result.size, result.getpixel((0, 0))) == ((40, 30), (255, 255, 255))
 
 
-@pytest.mark.parametrize("saved", ["\ufeff姓名,金额\r\n张三,12\r\n", "姓名,金额\r张三,12", "姓名,金额\n张三,12\n"])
-def test_text_reads_the_same_from_any_editor(saved):
-    assert lines(".csv", saved.encode()) == ["姓名,金额", "张三,12"]
+def test_a_long_screenshot_is_set_in_columns_that_stay_wide_enough_to_read():
+    colours, long = [(255, 0, 0), (0, 255, 0), (0, 0, 255)], Image.new("RGB", (1080, 9000))
+    for n, colour in enumerate(colours):
+        long.paste(colour, (0, n * 3000, 1080, (n + 1) * 3000))
+    result = opened(scaled(saved(long, "JPEG")))
+    assert 1500 < result.width <= LONGEST_SIDE >= result.height
+    for n, colour in enumerate(colours):
+        for x, y in [(n * 527 + 10, 40), (n * 527 + 500, result.height - 40)]:
+            assert result.getpixel((x, y)) == pytest.approx(colour, abs=8)
+
+
+@pytest.mark.parametrize("size", [(1, 60_000), (2, 1569), (522, 1569), (1080, 2640), (9000, 100)])
+def test_a_picture_of_any_shape_stays_within_the_limit(size):
+    assert max(opened(scaled(picture(size=size))).size) <= LONGEST_SIDE
+
+
+@pytest.mark.parametrize("text", ["\ufeff姓名,金额\r\n张三,12\r\n", "姓名,金额\r张三,12", "姓名,金额\n张三,12\n"])
+def test_text_reads_the_same_from_any_editor(text):
+    assert lines(".csv", text.encode()) == ["姓名,金额", "张三,12"]
 
 
 def test_a_workbook_gives_each_sheet_that_has_cells():
