@@ -28,7 +28,7 @@ class Message(Wire):
     def incoming(self) -> Incoming:
         items = self.item_list
         return Incoming(
-            id=self.message_id if self.message_id not in ("", "0") else self._fingerprint(),
+            id=self.message_id if self.message_id not in ("", "0") else self.fingerprint(),
             chat=Address(self.from_user_id),
             sender=Sender(self.from_user_id),
             sent_at=datetime.fromtimestamp(self.create_time_ms / 1000, UTC)
@@ -40,9 +40,9 @@ class Message(Wire):
             quote=next((item.quote for item in items if item.quote), None),
         )
 
-    def _fingerprint(self) -> str:
-        """Stands in for a missing id. The context token is left out, as it may differ between copies."""
-        return hashlib.sha256(self.model_dump_json(exclude={"context_token"}).encode()).hexdigest()[:32]
+    def fingerprint(self) -> str:
+        """Leaves out what may differ between copies. A deliberate repeat has another time, and so another one."""
+        return hashlib.sha256(self.model_dump_json(exclude={"message_id", "context_token"}).encode()).hexdigest()[:32]
 
 
 class Updates(Reply):

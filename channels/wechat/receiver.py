@@ -2,14 +2,15 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 import structlog
 
 from channels.backoff import backoff
 from channels.errors import LoginRequired, NotStored, SendError
-from channels.protocol import Health, Host, State
+from channels.protocol import Health, Host, Incoming, State
 from channels.wechat.api import CONNECT_SECONDS, LONG_POLL_SECONDS, Api, Reply, TimedOut
-from channels.wechat.messages import Updates
+from channels.wechat.messages import Message, Updates
 from channels.wechat.session import Session
 
 log = structlog.get_logger()
@@ -18,6 +19,7 @@ _PROBE_SECONDS = 3600.0  # How long Tencent's client leaves a stale login alone.
 _SETTLE_SECONDS = 1.0
 _SHORTEST_IDLE_POLL_SECONDS = 0.5
 _LONGEST_POLL_SECONDS = 300.0
+_RECENT_MESSAGES = 100
 _GRACE_SECONDS = 5.0  # Hanging up just as the server answers could lose a message.
 
 
@@ -26,6 +28,7 @@ class Receiver:
         self._api, self._host, self._session = api, host, session
         self._health: Health | None = None
         self._poll_seconds = LONG_POLL_SECONDS
+        self._first_ids: dict[str, str] = {}  # Of recent messages, by fingerprint.
 
     async def run(self) -> None:
         self._report(State.CONNECTING)
@@ -81,7 +84,7 @@ class Receiver:
         messages = updates.from_users()
         for message in messages:  # Before the commit, which may set off a reply at once.
             session.note(message)
-        incoming = [message.incoming() for message in messages]
+        incoming = [self._under_first_id(message) for message in messages]
         batch = [new for new in incoming if new.text or new.attachments or new.unsupported]
         # WeChat may not hand a batch out twice, so this one is kept, and no poll is made, until it is stored.
         for wait in backoff():
@@ -92,6 +95,16 @@ class Receiver:
                 self._report(State.RECONNECTING, f"cannot store messages: {error}")
                 await asyncio.sleep(wait)
         self._report(State.CONNECTED)
+
+    def _under_first_id(self, message: Message) -> Incoming:
+        """A copy may follow within seconds under a new id. Without a time, it cannot be told from a repeat."""
+        incoming = message.incoming()
+        if not message.create_time_ms:
+            return incoming
+        first_id = self._first_ids.setdefault(message.fingerprint(), incoming.id)
+        if len(self._first_ids) > _RECENT_MESSAGES:
+            del self._first_ids[next(iter(self._first_ids))]
+        return replace(incoming, id=first_id)
 
     async def _notify(self, notice: str, seconds: float = 10) -> bool:
         try:

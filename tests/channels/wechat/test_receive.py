@@ -205,3 +205,11 @@ async def test_a_stale_login_is_probed_and_may_come_back(chatting, wechat, monke
     assert chatting.states[-3:] == [State.RECONNECTING, State.NEEDS_LOGIN, State.CONNECTED]
     stale = [call.at for call in wechat.calls_to("getupdates") if call.reply == {"errcode": -14}]
     assert stale[2] - stale[1] >= 0.19
+
+
+async def test_a_copy_under_a_new_id_is_one_message_and_a_repeat_is_another(bot, wechat):
+    await bot.start()
+    first = await bot.hear("好")
+    wechat.redeliver(bot.token, int(first.id), new_id=True)
+    repeat = await bot.hear("好")
+    assert bot.host.messages == [first, repeat]
