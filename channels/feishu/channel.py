@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 import aiohttp
 import structlog
@@ -23,6 +24,8 @@ from channels.protocol import Attachment, Content, Draft, Finding, Health, Host,
 
 log = structlog.get_logger()
 
+_PROBE_SECONDS = 3600.0
+
 
 class FeishuChannel:
     def __init__(
@@ -41,10 +44,13 @@ class FeishuChannel:
         self._link = Link(self._api, http, Receiver(self._api, host).store, self._link_changed, sleep)
         self._link_health = self._reported = Health(State.CONNECTING)
         self._out_of_quota: Health | None = None
+        self._refused = asyncio.Event()  # Every call fails, for want of quota or a login.
 
     async def run(self) -> None:
         with bound_contextvars(app=self._settings.app_id):
-            await self._link.run()
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._link.run())
+                tasks.create_task(self._probe_while_refused())
 
     def split(self, markdown: str) -> list[str]:
         """The parts stay Markdown: `send` adapts each to the form in which it goes out."""
@@ -54,9 +60,7 @@ class FeishuChannel:
         with self._calling():
             in_card = await self._streams.finish(message) if message.draft else None
             receipt = in_card or Receipt(await send_part(self._api, message))
-        self._out_of_quota = None
-        if self._reported != self._link_health:
-            self._report(self._link_health)
+        self._recovered()
         return receipt
 
     async def show_progress(self, draft: Draft) -> None:
@@ -79,6 +83,29 @@ class FeishuChannel:
     async def check(self) -> list[Finding]:
         return await check_app(self._api, self._settings)
 
+    async def _probe_while_refused(self) -> NoReturn:
+        """Feishu does not say when the quota is renewed or the app is enabled again, and replies wait for that.
+
+        Should the probe be exempt from the quota, those replies are tried once and put aside again.
+        """
+        while True:
+            await self._refused.wait()
+            await asyncio.sleep(_PROBE_SECONDS)
+            if not self._refused.is_set():
+                continue
+            try:
+                await self._api.bot()
+            except SendError as error:
+                log.info("feishu still refuses calls", cause=str(error))
+            else:
+                self._recovered()
+
+    def _recovered(self) -> None:
+        self._out_of_quota = None
+        self._refused.clear()
+        if self._reported != self._link_health:
+            self._report(self._link_health)
+
     @contextmanager
     def _calling(self) -> Iterator[None]:
         """Report the failures that an open socket does not show: it outlives both its secret and the quota."""
@@ -86,9 +113,11 @@ class FeishuChannel:
             with bound_contextvars(app=self._settings.app_id):
                 yield
         except LoginRequired as error:
+            self._refused.set()
             self._report(Health(State.NEEDS_LOGIN, str(error)))
             raise
         except QuotaSpent as error:
+            self._refused.set()
             self._out_of_quota = self._out_of_quota or Health(State.OUT_OF_QUOTA, str(error))
             self._report(self._out_of_quota)
             raise

@@ -34,12 +34,12 @@ async def settled(world):
     return world.shown()
 
 
-async def test_a_quick_answer_is_one_call(world):
+async def test_a_quick_answer_is_one_call(world, monkeypatch):
+    monkeypatch.setattr("channels.feishu.streaming._QUICK_ANSWER", PATIENCE)  # However busy the machine is.
     await world.start_inside()
-    await world.ask("ping-1")  # The first turn also loads the model's library.
-    world.feishu.calls.clear()
-    assert await world.ask("ping-2") == "pong-2."
-    assert world.feishu.calls == {"send": 1}
+    assert await world.ask("ping-1") == "pong-1."
+    assert world.feishu.calls.keys() - {"endpoint", "ping", "token"} == {"send"}
+    assert world.feishu.calls["send"] == 1
 
 
 async def test_a_slow_answer_shows_its_first_words_after_a_second_and_ends_in_the_same_card(world, go):

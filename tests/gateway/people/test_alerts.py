@@ -1,5 +1,7 @@
 """The owner hears of a channel that only they can mend."""
 
+import pytest
+
 from tests.world import ANN_WX, APP, until
 
 QUOTA_SPENT = 99991403
@@ -35,6 +37,41 @@ async def test_a_spent_quota_is_told_once_on_another_platform_and_not_retried(wo
     assert ["额度已用完" in text for text in world.shown(ANN_WX)] == [False, True]
     assert len(world.feishu.apps[APP].faults["send"]) > 95
     assert world.shown(app="cli_b") == ["pong-2."]
+
+
+@pytest.mark.parametrize("code", [QUOTA_SPENT, 99991662], ids=["quota", "app disabled"])
+async def test_what_feishu_refused_goes_out_once_it_takes_calls_again_though_nobody_writes(world, monkeypatch, code):
+    monkeypatch.setattr("channels.feishu.channel._PROBE_SECONDS", 0.01)
+    await world.start_inside()
+    world.feishu.fail_next(APP, 2, code=code)  # The first probe that passes is wrong.
+    world.feishu.fail_next(APP, 3, code=code, op="bot_info")
+    await world.say("/new")
+    (reply,) = await until(world.shown)
+    assert "已开始新对话" in reply
+    assert (world.feishu.calls["send"], world.feishu.calls["bot_info"]) == (3, 5)
+
+
+async def test_three_bots_that_idle_for_thirty_days_make_no_call(world):
+    """Case F10. Now and then their tokens lapse and their sockets are cut."""
+    apps = [APP, "cli_b", "cli_c"]
+    for app in apps[1:]:
+        world.add_bot(app, app)
+    await world.start_inside()
+    for app in apps:
+        await world.ask("/new", app=app)
+    world.feishu.calls.clear()
+    for day in range(30):
+        if day % 10 == 0:
+            for app in apps:
+                world.feishu.expire_tokens(app)
+                world.feishu.drop(app)
+            for app in apps:
+                await world.feishu.connected(app)
+        await world.pass_time(days=1)
+        await world.gateway.catch_up()
+    assert world.feishu.calls.keys() == {"endpoint", "ping"}
+    assert world.feishu.calls["endpoint"] == 9
+    assert await world.ask("ping-1", app="cli_c") == "pong-1."
 
 
 async def test_a_revoked_account_is_not_told(world):
