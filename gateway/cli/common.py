@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from gateway.errors import Refused
-from gateway.locales import Words, language_in
+from gateway.locales import Words, language_in, machine_language
 from gateway.paths import Paths
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def current_words() -> Words:
     """In the settings' language, even if they are otherwise invalid."""
     with suppress(OSError):
         return Words(language_in(Paths.chosen().settings.read_bytes()))
-    return Words("zh")
+    return Words(machine_language())
 
 
 def show(text: str = "", end: str = "\n") -> None:

@@ -1,9 +1,11 @@
 """`homing setup`: from nothing to a reply on the phone. A model, then a scan."""
 
+import asyncio
 import sys
 import unicodedata
 from collections.abc import Sequence
 
+from gateway.cli import upkeep
 from gateway.cli.common import ask, home_for_command, show
 from gateway.cli.login import scan_feishu, scan_wechat
 from gateway.cli.run import run
@@ -17,6 +19,7 @@ from gateway.paths import Paths
 from gateway.setup import providers
 from gateway.setup.probes import explain_failure, probe_model
 from gateway.setup.providers import Candidate
+from gateway.upkeep.service import service_for
 
 _LONGEST_LIST = 30
 
@@ -41,10 +44,26 @@ async def _offer_to_run(paths: Paths, words: Words) -> None:
     except AlreadyRunning:
         show(words("setup.running"))
         return
+    if _has_terminal() and await _installs_service(paths, words):
+        return
     if _has_terminal() and await _agrees(words("setup.offer_run")):
         await run()
     else:
         show(words("setup.run_later"))
+
+
+async def _installs_service(paths: Paths, words: Words) -> bool:
+    if service_for(paths).file.exists() or not await _agrees(words("upkeep.offer")):
+        return False
+    try:
+        await asyncio.to_thread(upkeep.install)
+    except Refused as refusal:
+        show(explain(refusal, words))
+    except OSError as error:
+        show(words("start.system_error", cause=error))
+    else:
+        return True
+    return False
 
 
 async def welcome(home: Home) -> None:

@@ -5,7 +5,8 @@ import io
 import pytest
 
 from gateway.cli import run
-from gateway.cli.setup import walk_through
+from gateway.cli.setup import setup, walk_through
+from gateway.locales import Words
 from gateway.models.presets import PRESETS
 from tests.fakes.registration import approved, registration
 from tests.gateway.people.office import Colleague
@@ -71,3 +72,26 @@ async def test_leaving_the_first_runs_set_up_still_starts_the_gateway(tmp_path, 
     monkeypatch.setattr(run.logs, "configure", lambda _: None)
     await run.run()
     assert served
+
+
+async def test_setup_ends_by_offering_the_service_and_else_to_run(world, monkeypatch, capsys):
+    async def ending(typed):
+        monkeypatch.setattr("sys.stdin", keyboard(f"y\n1\n{typed}"))
+        await setup()
+        printed = capsys.readouterr().out
+        return ["在后台运行，并在每次登录时启动吗" in printed, Words("zh")("setup.offer_run") in printed]
+
+    world.save_settings()
+    programs = world.folder / "bin"
+    programs.mkdir()
+    for name, folder in [("HOMING_DATA_DIR", world.data), ("HOME", world.folder), ("XDG_CONFIG_HOME", world.folder)]:
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("PATH", str(programs))
+    monkeypatch.setattr("gateway.cli.setup._has_terminal", lambda: True)
+    monkeypatch.setattr(run.logs, "configure", lambda _: None)
+    assert await ending("y\nn\n") == [True, True]  # There is no service manager yet.
+    for manager in ("systemctl", "launchctl"):
+        (programs / manager).write_text("#!/bin/sh\n", encoding="utf-8")
+        (programs / manager).chmod(0o700)
+    assert await ending("y\n") == [True, False]
+    assert await ending("n\n") == [False, True]

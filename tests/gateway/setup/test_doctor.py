@@ -2,6 +2,7 @@
 
 import pytest
 
+from gateway.cli.common import current_words
 from gateway.locales import Words
 from gateway.paths import Paths
 from gateway.setup.doctor import examine
@@ -69,3 +70,10 @@ async def test_a_model_that_calls_no_tool_is_a_warning_unless_the_settings_say_s
     assert trouble.startswith("warning Model: fake/one answered, but called no tool")
     world.settings["models"] = {"fake/one": {"tools": False}}
     assert await troubles(world) == []
+
+
+@pytest.mark.parametrize(("locale", "language"), [("en_GB.UTF-8", "en"), ("zh_CN.UTF-8", "zh")])
+def test_before_there_are_settings_it_speaks_the_machines_language(tmp_path, monkeypatch, locale, language):
+    monkeypatch.setenv("HOMING_DATA_DIR", str(tmp_path))
+    monkeypatch.setenv("LANG", locale)
+    assert current_words() == Words(language)
