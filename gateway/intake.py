@@ -1,5 +1,6 @@
 """The way in: a channel's messages are admitted, checked against the limits and committed."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -20,6 +21,9 @@ from gateway.store.database import StorageError, Tx
 
 MOST_WAITING = 100
 CAPTION_SECONDS = 2
+
+# A mention that was typed rather than picked, and the invisible characters that pasting brings along.
+_BEFORE_COMMAND = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*+(?:[@＠][^\s/／]++\s*+)?(?=[/／])")
 
 log = structlog.get_logger()
 
@@ -72,7 +76,7 @@ class Intake:
         chat, sender = chats.find_or_add(tx, account.id, message.chat, account.bot), message.sender
         chats.note_heard(tx, chat.id, person, self._home.now())
         text = message.text[:LONGEST_MESSAGE].encode(errors="replace").decode()  # JSON can carry half an emoji.
-        text = self._home.redact(text)
+        text = self._bare_command(self._home.redact(text))
         typed = commands.parse(text)
         lane = inbox.urgent_lane(chat.id) if typed and typed.command.urgent else inbox.chat_lane(chat.id)
         kind: inbox.Kind = "command" if typed else "message"
@@ -89,7 +93,8 @@ class Intake:
         words, now = self._home.words, self._home.now()
         occasion = message.id
         if message.unsupported or not (text.strip() or message.attachments or message.quote):
-            refusal = words("chat.unsupported")
+            only_mention = message.chat.is_group and not message.unsupported
+            refusal = words("people.only_mention" if only_mention else "chat.unsupported")
         elif len(message.text) > LONGEST_MESSAGE:
             refusal = words("chat.too_long", length=len(message.text), limit=LONGEST_MESSAGE)
         elif inbox.count_waiting(tx, lane) >= MOST_WAITING:
@@ -110,6 +115,13 @@ class Intake:
             outbox.add(tx, outbox.Letter(key, chat.id, "notice", refusal, now))
             outbox.release_chat(tx, chat.id)
         return None
+
+    def _bare_command(self, text: str) -> str:
+        """Any other text stays as it is, and so does a command for another bot."""
+        lead = _BEFORE_COMMAND.match(text)
+        if lead and commands.parse(bare := text[lead.end() :]) and not summoning.read(text, self._home.settings):
+            return bare
+        return text
 
 
 def is_allow(text: str) -> bool:

@@ -12,6 +12,7 @@ from channels.protocol import Attachment, Content
 log = structlog.get_logger()
 
 _MENTION_KEY = re.compile(r"@_user_\d+|@_all(?![a-z])")
+_MENTIONS_BEFORE_SLASH = re.compile(r"(?:\s*+@_user_\d++)++\s*+(?=[/／])")
 _MENTION_TAG = re.compile(r'<at user_id="([^"]*)">([^<]*)</at>')
 _PICTURE = re.compile(r"!\[[^\[\]]*\]\((img_[\w-]+)\)")
 _PLACEHOLDERS = {"img": "[image]", "media": "[video]"}
@@ -36,6 +37,9 @@ class _Names:
         return "@" + ((mention and mention.name) or name or ("all" if who == "@_all" else who.removeprefix("@")))
 
     def put_in(self, text: str) -> str:
+        """A command to several bots at once reaches each as if it alone were mentioned."""
+        if (lead := _MENTIONS_BEFORE_SLASH.match(text)) and "" in map(self.of, _MENTION_KEY.findall(lead[0])):
+            text = text[lead.end() :]
         return _MENTION_KEY.sub(lambda key: self.of(key[0]), text)
 
 

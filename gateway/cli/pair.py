@@ -3,14 +3,14 @@
 from cyclopts import App
 
 from gateway.caller import owner_caller
-from gateway.cli.common import home_for_command, show
+from gateway.cli.common import Flag, home_for_command, show
 from gateway.people import pairing, roster
 
 app = App(name="pair", help="Admit, list and revoke people.")
 
 
 @app.default
-async def admit(code: str = "", /, *name: str, owner: bool = False, group: str = "") -> None:
+async def admit(code: str = "", /, *name: str, owner: Flag = False, group: str = "", same: Flag = False) -> None:
     """Admit the holder of a pairing code. With no code, list who is admitted.
 
     Parameters
@@ -18,18 +18,21 @@ async def admit(code: str = "", /, *name: str, owner: bool = False, group: str =
     code
         The digits that the bot sent them.
     name
-        What to call them. Under a member's existing name, the two accounts become one person.
+        What to call them.
     owner
         It is another account of your own.
     group
         Admit them to every bot of this bot group too.
+    same
+        They are the member who has that name already. The two accounts then share one private memory.
     """
     if not code:
         await list_()
         return
     async with home_for_command() as home:
         caller = owner_caller(home, None, "cli")
-        show((await pairing.admit(caller, code, " ".join(name), as_owner=owner, group=group)).describe(home.words))
+        admitted = await pairing.admit(caller, code, " ".join(name), as_owner=owner, group=group, same=same)
+        show(admitted.describe(home.words))
 
 
 @app.command(name="list")

@@ -7,24 +7,26 @@ from gateway.errors import Refused
 from gateway.people import pairing, roster
 from gateway.settings.admissions import allow_group_chat
 
-_DASHES = r"(?:--|[—–]+)"  # Phones turn two hyphens into a dash.
-_OPTION = re.compile(rf"{_DASHES}(?:(?P<owner>owner\b)|group[\s=:]+(?P<group>\S+))", re.IGNORECASE)
+_DASHES = r"(?:--|[—–]+|(?<=\s)-)"  # Phones turn two hyphens into a dash.
+_OPTION = re.compile(rf"{_DASHES}(?:(?P<flag>owner|same)\b|group[\s=:]+(?P<group>\S+))", re.IGNORECASE)
+_CODE = re.compile(r"\d{3}[ -]\d{3}(?!\d)|\d+")
+_CHINESE_VERB = re.compile(r"^(移除|改名)")  # The name follows with no space.
 
 
 @command("pair", "配对", owner_only=True)
 async def pair(caller: ChatCaller, rest: str) -> str:
     if caller.chat.address.is_group:
         raise Refused("people.not_in_group")
-    words, rest = caller.words, unicodedata.normalize("NFKC", rest)
-    if code := re.match(r"\d+", rest):
-        return await _admit(caller, code[0], rest[code.end() :])
-    verb, *names = rest.split() or ["list"]
+    words, rest = caller.words, unicodedata.normalize("NFKC", rest).replace("`", "").rstrip("。")
+    if code := _CODE.match(rest):
+        return await _admit(caller, re.sub(r"\D", "", code[0]), rest[code.end() :])
+    verb, *names = _CHINESE_VERB.sub(r"\1 ", rest).split() or ["list"]
     match verb.lower(), names:
         case "list" | "列表", []:
             return f"{roster.describe(await roster.roster(caller.home), words)}\n\n{words('people.usage')}"
         case "revoke" | "移除", [_, *_]:
             return words("people.revoked", entry=(await roster.revoke(caller, " ".join(names))).describe(words))
-        case "rename" | "改名", [_, _, *_]:
+        case "rename" | "改名", [_, *more] if more or "=" in rest:
             old, *new = " ".join(names).split("=", 1) if "=" in rest else names
             return words("people.renamed", name=await roster.rename(caller.home, old, " ".join(new)))
     raise Refused("people.usage")
@@ -34,9 +36,10 @@ async def _admit(caller: ChatCaller, code: str, rest: str) -> str:
     options, name = list(_OPTION.finditer(rest)), _OPTION.sub(" ", rest).strip(" ,:。")
     if re.search(_DASHES, name):
         raise Refused("people.usage")
-    as_owner = any(option["owner"] for option in options)
+    flags = {option["flag"].lower() for option in options if option["flag"]}
     group = next((option["group"] for option in options if option["group"]), "")
-    return (await pairing.admit(caller, code, name, as_owner=as_owner, group=group)).describe(caller.words)
+    admitted = await pairing.admit(caller, code, name, as_owner="owner" in flags, group=group, same="same" in flags)
+    return admitted.describe(caller.words)
 
 
 @command("allow", "允许", owner_only=True)

@@ -36,8 +36,8 @@ def give_name(tx: Tx, person: str, name: str) -> None:
     people.set_name(tx, person, name)
 
 
-def name_member(tx: Tx, account: str, sender: Sender, name: str) -> str:
-    """Returns the person that the sender now is: whoever has that name already, if anyone does."""
+def name_member(tx: Tx, account: str, sender: Sender, name: str, *, same: bool) -> str:
+    """Returns the person that the sender now is. Only with `same` can that be whoever has the name already."""
     person = people.identify(tx, account, sender)
     known_as = people.names(tx).get(person)
     if known_as:
@@ -49,6 +49,8 @@ def name_member(tx: Tx, account: str, sender: Sender, name: str) -> str:
     if not (holder := member_named(tx, name)):
         people.set_name(tx, person, name)
         return person
+    if not same:  # Two colleagues may well share a name, and a join shows one all the other's private memory.
+        raise Refused("people.namesake", name=people.name_of(tx, holder))
     people.join(tx, person, into=holder)
     return holder
 
@@ -70,4 +72,4 @@ def account_key(sender: Sender) -> str:
 
 
 def _tidy(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).split()).strip('"“”「」')
+    return " ".join(unicodedata.normalize("NFKC", name).split()).strip('"“”「」`@,。 ')

@@ -30,8 +30,13 @@ class Admitted:
         return "\n".join([*lines, words("people.joined", name=self.name)] if self.joined else lines)
 
 
-async def admit(caller: Caller, code: str, name: str = "", *, as_owner: bool = False, group: str = "") -> Admitted:
-    """Admit them to the bot that they wrote to, and to every bot of `group`. Only a new member needs a name."""
+async def admit(
+    caller: Caller, code: str, name: str = "", *, as_owner: bool = False, group: str = "", same: bool = False
+) -> Admitted:
+    """Admit them to the bot that they wrote to, and to every bot of `group`. Only a new member needs a name.
+
+    `same` says that they are the member who has that name already.
+    """
     home, code = caller.home, unicodedata.normalize("NFKC", code).strip()
     name = name and clean_name(name)
     stranger = await home.db.read(strangers.find, code, home.now(), caller.key)
@@ -44,7 +49,7 @@ async def admit(caller: Caller, code: str, name: str = "", *, as_owner: bool = F
     def record(tx: Tx) -> Admitted:
         bots = tuple(each.bot for each, _ in places)
         if not as_owner:
-            person = name_member(tx, account.id, sender, name)
+            person = name_member(tx, account.id, sender, name, same=same)
             return Admitted(people.name_of(tx, person), False, bots, has_other_accounts(tx, person, sender))
         people.identify(tx, account.id, sender)
         if name:

@@ -98,7 +98,7 @@ async def scan_wechat(home: Home, bot: str, view: LoginView, member: str = "", b
         person = people.identify(tx, account.id, sender)
         if not member or person in people.names(tx):
             return WeChatLogin(bot, member=people.name_of(tx, person))
-        person = name_member(tx, account.id, sender, member)
+        person = name_member(tx, account.id, sender, member, same=True)
         return WeChatLogin(bot, member=people.name_of(tx, person), joined=has_other_accounts(tx, person, sender))
 
     return await home.db.write(record)

@@ -4,6 +4,7 @@ from hashlib import sha256
 
 from channels.protocol import Sender
 from gateway.access import OWNER
+from gateway.store import rules
 from gateway.store.database import Tx
 
 
@@ -53,7 +54,19 @@ def join(tx: Tx, person: str, into: str) -> None:
 
 
 def release(tx: Tx, person: str) -> None:
-    """Free the person's name and part their accounts, so that nobody who comes later inherits their memory."""
+    """Free the person's name and part their accounts, so that nobody who comes later inherits their memory.
+
+    Their rules, requests and unsent letters end too: an account that is paired again may then be someone else.
+    """
+    for (rule,) in tx.execute("SELECT id FROM rules WHERE person = ?", (person,)).fetchall():
+        rules.delete(tx, rule)
+    tx.execute("UPDATE requests SET state = 'refused' WHERE state = 'waiting' AND person = ?", (person,))
+    discard = """
+        UPDATE outbox SET state = 'discarded'
+        WHERE state != 'delivered' AND state IN ('pending', 'held', 'stalled') AND draft = '' -- A card must be closed.
+          AND chat IN (SELECT id FROM chats WHERE person = ? AND NOT is_group)
+    """
+    tx.execute(discard, (person,))
     tx.execute("DELETE FROM identities WHERE person = ?", (person,))
     tx.execute("UPDATE chats SET person = NULL WHERE person = ?", (person,))
     set_name(tx, person, "")

@@ -40,6 +40,17 @@ async def test_only_a_mention_of_the_bot_itself_is_answered(world):
     assert len(world.model.calls) == len(world.feishu.phone()) == 1
 
 
+async def test_a_command_to_several_bots_is_run_and_a_bare_mention_is_asked_for_words(world):
+    await world.start_inside()
+    to_both = {"group": GROUP_CHAT, "others": [("ou_other_bot", "Daily Bot")]}
+    assert "从现在起" in await ask(world, "@_user_2 /allow", ANN, **to_both)
+    assert "同一条消息" in await in_group(world, "")
+    assert not world.model.calls
+    for question in ("@小波 /etc/hosts 是什么", "@小波 说的 /new 是什么"):
+        await in_group(world, question)
+        assert world.model.calls[-1].user.endswith(question)
+
+
 async def test_allow_off_ends_answers_and_rules(world):
     await world.start_inside()
     await in_group(world, "/allow")

@@ -96,18 +96,44 @@ async def test_an_owner_who_is_made_a_member_by_hand_no_longer_reads_the_owners_
     assert "体检" not in await world.ask("/memory")
 
 
-async def test_an_existing_name_joins_two_accounts_and_revoking_parts_them(world):
+async def test_an_existing_name_joins_two_accounts_only_if_the_owner_says_so_and_revoking_parts_them(world):
     await world.start_inside()
     work, private = Colleague(world, "work"), Colleague(world, "private")
     await world.ask(f"/pair {await work.code()} Li Lei")
     await work.ask("/remember 不吃香菜")
-    assert "现在算同一个人" in await world.ask(f"/pair {await private.code()} li  lei")
+    code = await private.code()
+    assert "已经有一位 Li Lei" in await world.ask(f"/pair {code} li  lei")
+    assert "private" not in world.read("homing.toml")
+    assert "现在算同一个人" in await world.ask(f"/pair {code} li  lei --same")
     assert "香菜" in await private.ask("/memory")
 
     assert await world.ask("/pair rename Li Lei = 李雷") == "已改名为 李雷。"
     await world.ask("/pair revoke 李雷")
     await world.ask(f"/pair {await private.code()} 韩梅梅")
     assert "香菜" not in await private.ask("/memory")
+
+
+async def test_nothing_that_was_begun_under_a_wrong_join_reaches_the_account_once_it_is_someone_else(world):
+    world.bot["memory"] = {"write": "confirm"}
+    await world.start_inside()
+    first, second = Colleague(world, "first"), Colleague(world, "second")
+    await world.ask(f"/pair {await first.code()} 张伟")
+    await first.ask("/remember 体检在周三")
+    await world.ask(f"/pair {await second.code()} 张伟 --same")
+    await second.ask("/remind daily 10:00 喝水")
+    world.model.script = uses("remember", text="不吃香菜")
+    assert "请求 1" in await second.ask("记住我不吃香菜")
+    world.feishu.fail_next(APP, code=10014)
+    assert await second.ask("/memory") == ""
+
+    await world.ask("/pair revoke 张伟")
+    await world.ask(f"/pair {await first.code()} 大张")
+    await world.ask(f"/pair {await second.code()} 小张")
+    await second.ask("/new")
+    await world.pass_time(hours=1)
+    assert not any("体检" in text or text.endswith("喝水") for text in world.shown(second.open_id())[4:])
+    assert not world.sql("SELECT 1 FROM rules")
+    assert "香菜" not in await first.ask("/ok")
 
 
 async def test_a_mistake_is_named_and_leaves_the_code_good(world):
@@ -133,13 +159,23 @@ async def test_a_mistake_is_named_and_leaves_the_code_good(world):
     assert "已成为" in await world.ask(f"/pair {code} 小蔡")
 
 
-@pytest.mark.parametrize("typed", ["／配对{wide}小蔡—group　team", "/PAIR  {code}，“小蔡” ——Group：team "])
-async def test_pair_works_as_phones_type_it(world, typed):
+@pytest.mark.parametrize(
+    ("typed", "renaming", "revoking"),
+    [
+        ("／配对{wide}小蔡—group　team", "/配对改名小蔡＝老蔡", "/配对移除老蔡。"),
+        ("/PAIR  {code}，“小蔡” ——Group：team ", "/pair Rename 小蔡 老蔡", "\u200b/pair revoke “老蔡”"),
+        ("@助手\u2005/pair `{spaced}` @小蔡 -group team。", "/pair rename 小蔡=老蔡", "＠助手/pair revoke @老蔡"),
+    ],
+)
+async def test_pair_works_as_phones_type_it(world, typed, renaming, revoking):
     add_team(world)
     await world.start_inside()
     code = await Colleague(world, "cai").code()
     wide = "".join(chr(ord(digit) + 0xFEE0) for digit in code)
-    assert await world.ask(typed.format(code=code, wide=wide), ANN_WX) == "小蔡 已成为 assistant, b 的成员。"
+    typed = typed.format(code=code, wide=wide, spaced=f"{code[:3]} {code[3:]}")
+    assert await world.ask(typed, ANN_WX) == "小蔡 已成为 assistant, b 的成员。"
+    assert await world.ask(renaming, ANN_WX) == "已改名为 老蔡。"
+    assert "已移除 老蔡" in await world.ask(revoking, ANN_WX)
 
 
 async def test_a_first_message_waits_out_broken_settings_and_is_then_answered(world):
