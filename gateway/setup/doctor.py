@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gateway import logs
-from gateway.accounts import Account, accounts_of
+from gateway.accounts import Account, accounts_of, scanner_of
 from gateway.errors import Refused, explain
 from gateway.locales import Words
 from gateway.models.interface import ModelError
@@ -113,7 +113,10 @@ async def _model(settings: Settings, name: str | None, words: Words) -> Check:
 
 async def _account(account: Account, names: Mapping[str, str], words: Words) -> list[Check]:
     subject, listed = words(f"people.{account.platform}", bot=account.bot), account.settings
-    command = login_command(account, names.get(listed.members[0], "") if listed.members else "")
+    scanner = names.get(scanner_of(listed), "")
+    command = login_command(account, scanner)
+    if account.platform == "wechat" and listed.members and not listed.owners:  # A bot has one such login for each.
+        subject += f" · {scanner}"
     checks = []
     for finding in await probe_account(account):
         key = f"doctor.{finding.key}_ok" if finding.ok else f"doctor.{finding.key}"

@@ -77,3 +77,12 @@ def test_before_there_are_settings_it_speaks_the_machines_language(tmp_path, mon
     monkeypatch.setenv("HOMING_DATA_DIR", str(tmp_path))
     monkeypatch.setenv("LANG", locale)
     assert current_words() == Words(language)
+
+
+async def test_a_members_lapsed_wechat_login_is_told_from_the_owners(world):
+    token = world.wechat.add_account("cai@im.wechat")
+    world.bot["wechat"] = [world.bot["wechat"], {"token": token, "base_url": world.wechat.url}]
+    world.bot["wechat"][1]["members"] = ["cai@im.wechat"]
+    world.wechat.expire_session(token)
+    (trouble,) = await troubles(world)
+    assert trouble.startswith("failed WeChat (assistant) · member-")
