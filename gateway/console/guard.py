@@ -16,7 +16,6 @@ _HEADERS = {
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
-    "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",  # Under "no-referrer", browsers would blank the Origin of our own requests.
@@ -66,8 +65,9 @@ async def log_out(home: Home, response: web.StreamResponse) -> None:
     response.del_cookie(_cookie(await asyncio.to_thread(current_token, home.paths))[0])
 
 
-async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(_HEADERS)
+    response.headers[hdrs.CACHE_CONTROL] = "no-cache" if request.path.startswith("/static/") else "no-store"
 
 
 def wants_page(request: web.Request) -> bool:

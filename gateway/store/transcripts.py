@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from gateway.models.interface import Role, ToolCall
 from gateway.store import inbox
@@ -45,7 +46,9 @@ def bubbles(tx: Tx, chat: Chat, most: int) -> list[Bubble]:
         if (item.text or item.attachments) and item.key == item.message_id
     ]
     letters = map(_bubble, reversed(tx.execute(sent, (chat.id, most)).fetchall()))
-    return sorted([*found, *letters], key=lambda bubble: bubble.at)[-most:]
+    runs = groupby(sorted([*found, *letters], key=lambda bubble: bubble.at), key=lambda bubble: bubble.from_person)
+    # As in delivery, an answer goes before the requests that it mentions.
+    return [bubble for _, run in runs for bubble in sorted(run, key=lambda bubble: bubble.request)][-most:]
 
 
 def letter_in(tx: Tx, account: str, key: str) -> Bubble | None:

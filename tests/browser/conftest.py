@@ -41,13 +41,13 @@ async def page(world):
 def visit(world, page):
     """`await visit("/memory")` starts the gateway if need be, follows the link that logs in, and opens that page."""
 
-    async def go(path="/"):
+    async def go(path=""):
         if not (world.process or world.gateway):
             await world.start()
         url = world.read("homing.url")
         if not page.url.startswith(url):
             await page.goto(f"{url}/login?token={world.read('ui-token')}")
-        if path != "/":
+        if path:
             await page.goto(url + path)
         return page
 

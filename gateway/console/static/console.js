@@ -86,7 +86,7 @@ document.addEventListener("input", ({ target: { form } }) => {
   }, LIVE_AFTER));
 });
 
-const polled = new Map();
+const polled = new WeakMap();
 async function poll() {
   for (const part of document.querySelectorAll("[data-poll]")) {
     const path = part.dataset.poll;
@@ -95,7 +95,6 @@ async function poll() {
     if (answer.html === undefined) return follow(answer);
     if (answer.html !== polled.get(part)) {
       const fresh = document.createRange().createContextualFragment(answer.html).firstElementChild;
-      polled.delete(part);
       polled.set(fresh, answer.html);
       part.replaceWith(fresh);
       fresh.querySelector("[autofocus]")?.focus();

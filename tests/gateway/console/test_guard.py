@@ -1,6 +1,7 @@
 """Who gets in. Every request here goes to the test's own gateway, on loopback."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -133,6 +134,11 @@ async def test_the_link_is_printed_only_to_a_terminal_and_a_wide_bind_is_warned_
     assert announcement(home, "::1", "url") == "For the link that logs in to the console, run: homing token"
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert f"url/login?token={token}\nWarning" in announcement(home, "0.0.0.0", "url")
+
+
+def test_the_gateway_starts_without_loading_the_pages():
+    probe = "import sys, gateway.cli.run; print({'jinja2', 'gateway.console.pages'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
 
 
 def test_every_line_that_a_template_names_is_in_the_catalogues():
