@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import zip_longest
 
 from memory.entry import Entry, read_date
@@ -15,7 +16,7 @@ from memory.scope import Scope, topic_form
 Follow = Callable[[str], str]
 """Reads the files that a block's text links to, and returns what is left to say of it."""
 
-_LONGEST_LABEL = 60
+_LONGEST_LABEL, _LONGEST_CONTEXT = 60, 100
 _BOLD = re.compile(r"(?<![\w*/`])\*\*(?=[^\s/])([^*`]{1,300})\*\*")
 _TICKED = re.compile(r"^\[[xX]\] ")
 _TEXT_LANGUAGES = ("", "text", "txt", "plaintext", "markdown", "md")
@@ -32,8 +33,9 @@ class _Label:
 
 class Outline:
     def __init__(self, found: Found, follow: Follow, base: Note) -> None:
-        """Every note starts as a copy of `base`."""
+        """`base` has the context, topic and date that the whole text gives its notes."""
         self._found, self._follow, self._base = found, follow, base
+        self._title = [_Label(0, base.context)] if base.context else []
         self._headings: list[_Label] = []
         self._parents: list[_Label] = []
 
@@ -53,6 +55,7 @@ class Outline:
                 self._content(block, following)
         self._close(self._parents, -1)
         self._close(self._headings, 0)
+        self._close(self._title, 0)
 
     def _opened(self, block: Block, exported: list[Block]) -> Iterator[Block]:
         if block.kind == "code" and any(block is each for each in exported):
@@ -100,11 +103,14 @@ class Outline:
             self._found.notes.append(Note(entry.text, "", self._base.topic, entry.source, entry.added, entry.expires))
 
     def _note(self, text: str) -> Note:
-        added, context = self._base.added, [self._base.context]
-        for label in (*self._headings, *self._parents):
-            added, label.is_used = read_date(label.text) or added, True
-            context.append(label.text)
-        return replace(self._base, text=_TICKED.sub("", text), context=" / ".join(filter(None, context)), added=added)
+        """With the nearest labels, as many as leave the entry room for its own words."""
+        added: date | None = None
+        context: list[str] = []
+        for label in reversed([*self._title, *self._headings, *self._parents]):
+            if len(" / ".join([label.text, *context])) <= _LONGEST_CONTEXT:
+                added, label.is_used = added or read_date(label.text), True
+                context.insert(0, label.text)
+        return Note(_TICKED.sub("", text), " / ".join(context), self._base.topic, added=added or self._base.added)
 
 
 def _unstamped(note: Note) -> Note:

@@ -12,7 +12,8 @@ from memory.importers.found import Found, Note, NotImportable
 from memory.importers.outline import Outline
 from memory.secrets import mask
 
-MOST_CHARACTERS = 700_000  # Linked files included. It is a little more than one scope holds.
+# Linked files included. Each is a little more than one scope holds.
+MOST_CHARACTERS, MOST_LINES = 700_000, 20_000
 DEEPEST_LINK = 5  # As far as Claude Code follows them.
 
 _SUFFIXES = (".md", ".markdown", ".txt")
@@ -56,16 +57,17 @@ class Reader:
         self.found = Found()
         self._folder, self._secrets = folder.resolve() if folder else None, secrets
         self._seen: set[Path] = set()
-        self._room = MOST_CHARACTERS
+        self._characters = self._lines = 0
 
     def take(self, text: str, path: Path | None, topic: str = "", depth: int = 0) -> None:
-        self._room -= len(text)
-        if self._room < 0:
-            raise NotImportable("too_large", limit=MOST_CHARACTERS)
+        lines = text.removeprefix("\ufeff").splitlines()
+        self._characters, self._lines = self._characters + len(text), self._lines + len(lines)
+        if self._characters > MOST_CHARACTERS or self._lines > MOST_LINES:
+            raise NotImportable("too_large", characters=MOST_CHARACTERS, lines=MOST_LINES)
         if path:
             self._seen.add(path.resolve())
         # Masked while it is whole, since a private key spans lines and a password may stand below its label.
-        text = mask("\n".join(text.removeprefix("\ufeff").splitlines()), self._secrets)
+        text = mask("\n".join(lines), self._secrets)
         fields: dict[str, str] = {}
         if front := _FRONT_MATTER.match(text):
             fields = {key: value.strip(" \"'") for key, value in _FIELD.findall(front[1])}

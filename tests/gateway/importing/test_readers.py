@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from memory.changes import Author
 from memory.importers.found import Found, Note, NotImportable
 from memory.importers.placing import place
-from memory.importers.reader import MOST_CHARACTERS, read
+from memory.importers.reader import MOST_CHARACTERS, MOST_LINES, read
 from memory.importers.sifting import sifted
 from memory.scope import Scope
 from memory.store import MemoryStore
@@ -63,8 +63,9 @@ def test_each_source_reads_the_same_however_it_was_saved(tmp_path, source):
         ("history.jsonl", b'{"role": "user"}\n', "json"),
         ("SOUL.md", b"- Be kind", "persona"),
         ("a.md", b"x" * (MOST_CHARACTERS + 1), "too_large"),
+        ("a.md", b"- x\n" * (MOST_LINES + 1), "too_large"),
     ],
-    ids=["gbk", "utf-16", "utf-16-without-mark", "json", "persona", "huge"],
+    ids=["gbk", "utf-16", "utf-16-without-mark", "json", "persona", "huge", "endless"],
 )
 def test_what_is_no_list_of_memories_is_refused_with_its_cause(tmp_path, name, content, reason):
     (tmp_path / name).write_bytes(content)
@@ -106,6 +107,11 @@ def test_links_stay_inside_the_folder_and_end(tmp_path):
     assert texts(found) == [*(f"fact {n}" for n in range(1, 6)), "Ask @ann about `@docs/9.md`"]
     outside = [("link_outside", name) for name in ("../private.md", "~/mine.md", "alias.md")]
     assert left(found) == [*outside, ("link_unread", ".env"), ("link_too_deep", "6.md")]
+
+
+def test_a_heading_too_long_to_repeat_is_reported_and_its_items_are_kept():
+    found = found_in(f"# {'长' * 300}\n## 妈妈\n- 喜欢喝茶")
+    assert (texts(found), left(found)) == (["妈妈：喜欢喝茶"], [("heading", "长" * 300)])
 
 
 def test_pasted_text_reads_no_file(tmp_path):
