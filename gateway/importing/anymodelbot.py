@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gateway.bots import add_bot
 from gateway.caller import Caller
+from gateway.directory.place import directory_of
 from gateway.errors import Refused
 from gateway.importing import batch
 from gateway.importing.batch import Preview, is_shared, placed_in, refusing, secrets_of
@@ -59,7 +60,7 @@ async def apply(caller: Caller, migration: Migration) -> Outcome:
     home = caller.home
     for bot in migration.bots:
         if bot.is_new:
-            await asyncio.to_thread(_write_directory, home.paths.bot(bot.name), bot.theirs)
+            await asyncio.to_thread(_write_directory, directory_of(home, bot.name).root, bot.theirs)
             await add_bot(home, bot.name)
     return await batch.apply(replace(caller, settings=home.settings), migration.memory)
 
@@ -95,7 +96,7 @@ def _joined(first: Found, second: Found) -> Found:
 
 def _arrivals(caller: Caller, theirs: Sequence[TheirBot]) -> list[Arrival]:
     """A bot that is already here under the same name is another bot, with readers of its own."""
-    folders = caller.home.paths.bot("")
+    folders = caller.home.paths.root / "bots"
     earlier = {mark.read_text(encoding="utf-8").strip(): mark.parent.name for mark in folders.glob(f"*/{_MARK}")}
     stored = (scope.name for scope in caller.home.memory.scopes() if scope.kind == "bot")
     taken = {name.casefold() for name in (*caller.settings.bots, *stored, *(each.name for each in folders.glob("*")))}
