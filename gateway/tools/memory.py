@@ -28,10 +28,10 @@ async def remember(
     text: Annotated[str, Field(description="One fact, in the user's language, at most 300 characters")],
     # Small models fill in every argument, and invent values unless they are shown the default.
     scope: Annotated[str, Field(description="bot (default), group, group:<name>, team")] = "",
-    topic: Annotated[str, Field(description='"MEMORY" (default), or todo for to-dos')] = "",
+    topic: Annotated[str, Field(description='"MEMORY" (default)')] = "",
     replaces: Annotated[str, Field(description="Words of an entry that this one updates")] = "",
 ) -> Result:
-    """Save to long-term memory. Usually: {"text": "<the fact>", "scope": "", "topic": "", "replaces": ""}"""
+    """Save to long-term memory. Usually: {"text": "<the fact>", "scope": "bot", "topic": "MEMORY"}"""
     return await _result(caller, memories.remember(caller, text, _meant(caller, scope), topic, replaces))
 
 
@@ -43,7 +43,7 @@ async def forget(caller: ChatCaller, match: str, scope: ScopeName = "", topic: s
 
 @tool(offered=_has_memory, repeatable=True, shows_memory=True)
 async def recall(caller: ChatCaller, query: str = "", topic: str = "", scope: ScopeName = "") -> Result:
-    """Search long-term memory, or read a topic."""
+    """Search long-term memory, or read a topic. To-dos are kept in the topic `todo`."""
     found = await memories.recall(caller, query, _meant(caller, scope), topic)
     lines = [f"- [{' · '.join(filter(None, (each.scope.key, each.topic)))}] {each.text}" for each in found.entries]
     problems = [f"Tell the user: {explain(problem, caller.words)}" for problem in found.problems]
