@@ -2,7 +2,7 @@
 
 import asyncio
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -95,20 +95,27 @@ async def export_bot(home: Home, bot: str, target: Path, *, template: bool) -> B
 
 async def set_key(home: Home, bot: str, key: str, typed: str) -> None:
     """`typed` is a TOML value, or else plain text. An empty one removes the key, which restores its default."""
-    bot, (*tables, last) = home.settings.bot_named(bot), key.split(".")
+    bot = home.settings.bot_named(bot)
     try:
         value = tomllib.loads(f"value = {typed}")["value"]
     except tomllib.TOMLDecodeError:
         value = typed
     if isinstance(value, str) and isinstance(_current(home.settings, bot, key), tuple):
         value = value.strip("[]").replace("，", ",").replace(",", " ").split()
+    await set_keys(home, bot, {key: value if typed else None})
+
+
+async def set_keys(home: Home, bot: str, values: Mapping[str, object]) -> None:
+    """All of them or none, by keys such as `memory.write`. None removes a key."""
 
     def change(document: Document) -> None:
-        section = table(_bots(home, document), bot, *tables)
-        if typed:
-            section[last] = value
-        else:
-            section.pop(last, None)
+        for key, value in values.items():
+            *tables, last = key.split(".")
+            section = table(_bots(home, document), home.settings.bot_named(bot), *tables)
+            if value is None:
+                section.pop(last, None)
+            else:
+                section[last] = value
 
     await home.edit_settings(change)
 

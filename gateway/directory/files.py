@@ -49,6 +49,20 @@ async def edit(caller: Caller, path: str, old: str, new: str) -> Outcome:
     return await write(caller, lambda: _look(caller, edits))
 
 
+async def save(caller: Caller, path: str, text: str | None, was: str | None) -> Outcome:
+    """The whole text, or None to delete it. Refused unless `was` is still its version: None, for a new file."""
+
+    async def plan() -> list[Edit]:
+        return [WriteFile(caller.access.bot, path, text, was)]
+
+    return await write(caller, plan)
+
+
+async def find(caller: Caller, path: str) -> File:
+    """One that is not there is blank, and has no version."""
+    return await _look(caller, lambda directory: directory.find(path) or File(path, "", None))
+
+
 async def delete(caller: Caller, path: str) -> Outcome:
     def edits(directory: Directory) -> list[Edit]:
         file = directory.read(path)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 from gateway.caller import Caller
 from gateway.errors import Refused
@@ -53,8 +54,10 @@ async def recall(caller: Caller, query: str = "", scope: str = "", topic: str = 
     return Found(entries, [discreet(caller, problem) for problem in problems])
 
 
-async def edit(caller: Caller, number: int, text: str) -> Outcome:
-    return await _change(caller, [number], lambda entry: Replace(entry, text))
+async def edit(caller: Caller, number: int, text: str, expires: date | Literal["keep"] | None = "keep") -> Outcome:
+    if expires != "keep":
+        _check_expiry(caller, expires)
+    return await _change(caller, [number], lambda entry: Replace(entry, text, expires))
 
 
 async def delete(caller: Caller, numbers: Sequence[int]) -> Outcome:

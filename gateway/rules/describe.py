@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
 from gateway import holding
@@ -27,6 +28,39 @@ _WANTS_THE_WEB = re.compile(
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class Summary:
+    """A rule in pieces, for a page to lay out."""
+
+    rule: Rule
+    chat: Chat
+    title: str
+    when: str
+    state: str  # Empty for a rule that is running as planned.
+    coming: list[str]
+    warnings: list[str]
+    last: Run | None
+
+
+async def summaries(caller: Caller, rules: Sequence[Rule]) -> list[Summary]:
+    def summary(rule: Rule, chat: Chat, latest: Sequence[Run]) -> Summary:
+        words, schedule = caller.words, schedule_of(rule, caller.settings)
+        coming = schedule.runs_from(rule.next_due, _RUNS_SHOWN)
+        return Summary(
+            rule,
+            chat,
+            _title(caller, rule, chat),
+            _when(words, schedule),
+            _state(caller, rule, chat),
+            [_moment(words, rule.timezone, due) for due in coming],
+            [*_calendar_warnings(words, schedule, coming), *_warnings(caller, rule, chat)],
+            next(iter(latest), None),
+        )
+
+    found = await caller.home.db.read(_with_chat_and_last_run, rules)
+    return await asyncio.to_thread(lambda: [summary(*each) for each in found])
+
+
 async def confirmation(caller: Caller, rule: Rule, head: str) -> str:
     """The rule in full, under the catalogue line `head`, with whatever its maker should know before relying on it."""
     chat = await caller.home.db.read(chats.get, rule.chat)
@@ -34,10 +68,7 @@ async def confirmation(caller: Caller, rule: Rule, head: str) -> str:
 
 
 async def listing(caller: Caller, rules: Sequence[Rule]) -> str:
-    def read(tx: Tx) -> list[tuple[Rule, Chat, list[Run]]]:
-        return [(rule, chats.get(tx, rule.chat), runs.latest(tx, rule.id, 1)) for rule in rules]
-
-    found = await caller.home.db.read(read)
+    found = await caller.home.db.read(_with_chat_and_last_run, rules)
     return await asyncio.to_thread(lambda: "\n".join(_line(caller, *each) for each in found))
 
 
@@ -90,6 +121,10 @@ def undelivered(caller: Caller, found: Sequence[holding.Undelivered]) -> str:
     return "\n".join(map(line, found)) or caller.words("rules.nothing_held")
 
 
+def _with_chat_and_last_run(tx: Tx, rules: Sequence[Rule]) -> list[tuple[Rule, Chat, list[Run]]]:
+    return [(rule, chats.get(tx, rule.chat), runs.latest(tx, rule.id, 1)) for rule in rules]
+
+
 def _excerpt(text: str) -> str:
     line = " ".join(text.replace("*", "").split())
     return line if len(line) <= _EXCERPT else f"{line[:_EXCERPT]}…"
@@ -109,9 +144,13 @@ def _confirmation(caller: Caller, rule: Rule, chat: Chat, head: str) -> str:
     if rule.body != rule.title and rule.person == caller.access.person:
         lines.append(words("rules.task" if rule.kind == "prompt" else "rules.text", body=rule.body))
     lines.append(done(caller, "rules.try_or_cancel" if rule.kind == "prompt" else "rules.cancel", rule))
-    years = sorted({year for due in coming if (year := unknown_year(schedule, due))})
-    warnings = [*(words("rules.unknown_year", year=year) for year in years[:1]), *_warnings(caller, rule, chat)]
+    warnings = [*_calendar_warnings(words, schedule, coming), *_warnings(caller, rule, chat)]
     return "\n\n".join(["\n".join(lines), *warnings])
+
+
+def _calendar_warnings(words: Words, schedule: Schedule, coming: Sequence[datetime]) -> list[str]:
+    years = sorted({year for due in coming if (year := unknown_year(schedule, due))})
+    return [words("rules.unknown_year", year=year) for year in years[:1]]
 
 
 def _warnings(caller: Caller, rule: Rule, chat: Chat) -> list[str]:
@@ -157,7 +196,7 @@ def _state(caller: Caller, rule: Rule, chat: Chat) -> str:
 
 
 def _outcome(words: Words, run: Run) -> str:
-    return words(f"rules.outcome_{run.delivery if run.outcome == 'written' and run.delivery else run.outcome}")
+    return words(f"rules.outcome_{run.fate}")
 
 
 def _moment(words: Words, zone: tzinfo, moment: datetime) -> str:

@@ -26,6 +26,23 @@ async def create(caller: Caller, terms: Terms, *, platform: str | None = None, c
     home, access = caller.home, caller.access
     if made := await home.db.read(rules.made_by, caller.key):
         return made
+    rule = await draft(caller, terms, platform=platform)
+    if check:
+        check(rule)
+
+    def add(tx: Tx) -> Rule:
+        if len(rules.standing(tx, person=access.person)) >= MOST_RULES:
+            raise Refused("rules.too_many", limit=MOST_RULES)
+        return rules.add(tx, rule)
+
+    stored = await home.db.write(add)
+    home.changed.set()
+    return stored
+
+
+async def draft(caller: Caller, terms: Terms, *, platform: str | None = None) -> Rule:
+    """What `create` would store."""
+    home, access = caller.home, caller.access
     chat, sender = await _destination(caller, platform)
     blank = Rule(
         key=caller.key,
@@ -41,18 +58,12 @@ async def create(caller: Caller, terms: Terms, *, platform: str | None = None, c
         next_due=None,
         read_at=home.now(),
     )
-    rule = await asyncio.to_thread(applied, caller, blank, terms)
-    if check:
-        check(rule)
+    return await asyncio.to_thread(applied, caller, blank, terms)
 
-    def add(tx: Tx) -> Rule:
-        if len(rules.standing(tx, person=access.person)) >= MOST_RULES:
-            raise Refused("rules.too_many", limit=MOST_RULES)
-        return rules.add(tx, rule)
 
-    stored = await home.db.write(add)
-    home.changed.set()
-    return stored
+async def draft_change(caller: Caller, number: int, terms: Terms) -> Rule:
+    """What `change` would store."""
+    return await asyncio.to_thread(applied, caller, await find_own(caller, number), terms)
 
 
 async def own(caller: Caller) -> list[Rule]:

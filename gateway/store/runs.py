@@ -32,6 +32,10 @@ class Run:
     delivery: outbox.State | None = None  # How far that letter has come.
     id: int = 0
 
+    @property
+    def fate(self) -> Outcome | outbox.State:
+        return self.delivery if self.outcome == "written" and self.delivery else self.outcome
+
 
 def add(tx: Tx, run: Run) -> None:
     """A run that leaves the history takes its inbox item with it, and its letter unless that is still to be seen to."""
