@@ -25,7 +25,8 @@ from memory.importers.sifting import masked
 from memory.scope import Scope
 
 _DATABASE = "anymodel.db"
-_MARK = ".anymodelbot"  # In a bot's directory: the id that it had there, by which a second run knows it.
+# In a bot's directory, for a second run: its name here and its id there. A copy of the bot has another name.
+_MARK = ".anymodelbot"
 
 
 @dataclass(frozen=True)
@@ -97,14 +98,15 @@ def _joined(first: Found, second: Found) -> Found:
 def _arrivals(caller: Caller, theirs: Sequence[TheirBot]) -> list[Arrival]:
     """A bot that is already here under the same name is another bot, with readers of its own."""
     folders = caller.home.paths.root / "bots"
-    earlier = {mark.read_text(encoding="utf-8").strip(): mark.parent.name for mark in folders.glob(f"*/{_MARK}")}
+    marks = {mark.parent.name: mark.read_text(encoding="utf-8").strip() for mark in folders.glob(f"*/{_MARK}")}
     stored = (scope.name for scope in caller.home.memory.scopes() if scope.kind == "bot")
     taken = {name.casefold() for name in (*caller.settings.bots, *stored, *(each.name for each in folders.glob("*")))}
     arrivals = []
     for bot in theirs:
         stem = "-".join(re.findall(r"\w+", bot.name))[:36] or "bot"
         names = chain([stem], (f"{stem}-{number}" for number in count(2)))
-        name = earlier.get(bot.id) or next(each for each in names if each.casefold() not in taken)
+        earlier = next((name for name, mark in marks.items() if mark == f"{name} {bot.id}"), None)
+        name = earlier or next(each for each in names if each.casefold() not in taken)
         taken.add(name.casefold())
         persona = masked(bot.persona, secrets_of(caller))
         is_new = name not in caller.settings.bots
@@ -114,6 +116,6 @@ def _arrivals(caller: Caller, theirs: Sequence[TheirBot]) -> list[Arrival]:
 
 def _write_directory(folder: Path, bot: TheirBot) -> None:
     make_folder(folder)
-    write_private(folder / _MARK, f"{bot.id}\n")
+    write_private(folder / _MARK, f"{folder.name} {bot.id}\n")
     if bot.persona.strip() and not (folder / "BOT.md").exists():
         write_private(folder / "BOT.md", f"{bot.persona.strip()}\n")

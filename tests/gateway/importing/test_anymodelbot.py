@@ -84,6 +84,12 @@ async def test_each_memory_keeps_its_readers_and_all_is_one_undo(world, owner, s
     assert reasons(await anymodelbot.preview(owner(), source))["群里的悄悄话"] == "shared"
 
 
+async def test_a_copy_of_an_imported_bot_is_not_taken_for_it(world, owner, source):
+    await anymodelbot.apply(owner(), await anymodelbot.preview(owner(), source))
+    (world.data / "bots/小助-手").rename(world.data / "bots/副本")
+    assert "副本" not in [bot.name for bot in (await anymodelbot.preview(owner(), source)).bots]
+
+
 async def test_team_memory_counts_until_about_me_has_replaced_it(owner, source):
     about = source / "memory/about-me.json"
     about.write_text('\ufeff{"v": 1, "migratedAt": 0, "lines": [{"text": "早起"}]}', encoding="utf-8")
