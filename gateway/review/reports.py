@@ -12,6 +12,7 @@ from gateway.caller import Caller
 from gateway.directory.place import directory_of
 from gateway.paths import write_private
 from memory.directory.confine import confined
+from memory.erasing import Unwanted
 from memory.files import make_folder
 
 FOLDER = ".reviews"
@@ -48,15 +49,29 @@ async def tick(caller: Caller, report: str, applied: Collection[int]) -> None:
         log.warning("report not ticked", bot=caller.access.bot, cause=str(error))
 
 
+def erase(directory: Path, unwanted: Unwanted) -> None:
+    """For a purge, which afterwards names any file that still has the text. This blocks."""
+    folder = confined(directory, FOLDER)
+    for path in folder.glob("*.md") if folder else ():
+        try:
+            if not path.is_symlink() and unwanted.is_in(text := path.read_bytes().decode(errors="replace")):
+                write_private(path, unwanted.blank(text).encode())
+        except OSError as error:
+            log.warning("report not erased", cause=str(error))
+
+
 def _locate(caller: Caller, name: str) -> Path:
-    if not (path := confined(directory_of(caller.home, caller.access.bot).root, name)):
+    root = directory_of(caller.home, caller.access.bot).root
+    if caller.bot.directory and not root.is_dir():  # Making it would hide a typo, or a disk that is not mounted.
+        raise OSError("the bot's directory does not exist")
+    if not (path := confined(root, name)):
         raise OSError(f"{name} leads out of the bot's directory")
     return path
 
 
 def _create(folder: Path, stem: str, text: str) -> str:
-    if not folder.is_dir():
-        make_folder(folder)
+    make_folder(folder)
+    if not (folder / ".gitignore").exists():
         write_private(folder / ".gitignore", "*\n")  # Reports quote memory, and the directory may be a shared checkout.
     names = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
     name = next(name for name in names if not (folder / name).exists())
