@@ -11,7 +11,6 @@ from pydantic import (
     Field,
     HttpUrl,
     JsonValue,
-    NonNegativeFloat,
     PositiveInt,
     SecretStr,
 )
@@ -20,6 +19,7 @@ from pydantic_core import PydanticCustomError
 from channels.settings import BaseUrl, Credential, Section
 
 Api = Literal["openai", "responses", "anthropic"]
+Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 _OWN_FIELDS = {"model", "messages", "input", "system", "instructions", "tools", "stream"}
 
@@ -78,7 +78,7 @@ class ModelSettings(Section):
     images: bool = True
     context: PositiveInt | None = None  # In tokens.
     # In US dollars for a million tokens.
-    input_price: NonNegativeFloat | None = None
-    cached_price: NonNegativeFloat | None = None
-    output_price: NonNegativeFloat | None = None
-    call_price: NonNegativeFloat | None = None  # In US dollars, for a model that charges by the picture or video.
+    input_price: Price | None = None
+    cached_price: Price | None = None
+    output_price: Price | None = None
+    call_price: Price | None = None  # In US dollars, for a model that charges by the picture or video.

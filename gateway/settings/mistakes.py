@@ -25,6 +25,10 @@ _MENDS = {
     "int_from_float": "needs_number",
     "float_type": "needs_number",
     "float_parsing": "needs_number",
+    "finite_number": "needs_number",
+    "greater_than": "needs_more",
+    "greater_than_equal": "needs_at_least",
+    "less_than_equal": "needs_at_most",
     "bool_type": "needs_bool",
     "bool_parsing": "needs_bool",
     "tuple_type": "needs_list",
@@ -56,7 +60,9 @@ def first_mistake(file: Path, error: ValidationError) -> Refused:
     found = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     if found["type"] == "extra_forbidden":
         return _unknown_key(file, found["loc"])
-    expected = str(found.get("ctx", {}).get("expected", "")).replace(" or ", ", ")
+    context = found.get("ctx", {})
+    bound = next((f"{context[key]:.15g}" for key in ("gt", "ge", "le") if key in context), "")
+    expected = bound or str(context.get("expected", "")).replace(" or ", ", ")
     return mistake(file, found["loc"], _MENDS.get(found["type"], "invalid"), expected=expected, cause=found["msg"])
 
 
@@ -80,16 +86,32 @@ def check_references(file: Path, settings: Settings) -> None:
     for name, provider in settings.providers.items():
         if name not in PRESETS and not provider.base_url:
             raise mistake(file, ("providers", name, "base_url"), "custom_provider", known=", ".join(PRESETS))
-    models: dict[Location, str | None] = {("model",): settings.model}
+    _check_models(file, settings)
+    _check_bots(file, settings)
+    _check_names(file, settings)
+    _check_logins(file, settings)
+
+
+def _check_models(file: Path, settings: Settings) -> None:
+    models: dict[Location, str | None] = {
+        ("model",): settings.model,
+        ("generation", "image_model"): settings.generation.image_model,
+        ("generation", "video_model"): settings.generation.video_model,
+        ("attachments", "transcription_model"): settings.attachments.transcription_model,
+    }
+    for name, given in settings.models.items():
+        models["models", f'"{name}"'] = name
+        # Half a price would be passed over, and a cap in money would count with the library's.
+        prices = {"input_price": given.input_price, "output_price": given.output_price}
+        missing = [key for key, price in prices.items() if price is None]
+        if len(missing) == 1 or (missing and given.cached_price is not None):
+            raise mistake(file, ("models", f'"{name}"', missing[0]), "missing")
     for name, bot in settings.bots.items():
         models["bots", name, "model"] = bot.model
         models |= {("bots", name, "fallbacks", index): each for index, each in enumerate(bot.fallbacks)}
     for location, model in models.items():
         if model and (name := model.partition("/")[0]) not in settings.providers.keys() | PRESETS.keys():
             raise mistake(file, location, "unknown_provider", provider=mask(name))
-    _check_bots(file, settings)
-    _check_names(file, settings)
-    _check_logins(file, settings)
 
 
 def _check_bots(file: Path, settings: Settings) -> None:
