@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import ssl
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -85,6 +87,7 @@ class Transport:
         http = sdk.DefaultAioHttpClient(
             proxy=endpoint.proxy and endpoint.proxy.url,
             trust_env=not endpoint.is_local,  # The environment's proxy cannot reach loopback.
+            verify=_certificates(),
             follow_redirects=False,  # They would carry the headers to another host.
             event_hooks={"request": [replace_headers]},
         )
@@ -93,6 +96,14 @@ class Transport:
         return sdk.AsyncClient(
             api_key="unused", base_url=endpoint.base_url, max_retries=0, timeout=timeout, http_client=http
         )
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """The SDKs' own default. It is slow to read, and they would read it anew for each provider and each proxy."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _headers(sdk: ModuleType, endpoint: Endpoint) -> dict[str, str]:
