@@ -8,7 +8,7 @@ import structlog
 from gateway.agent import sizes
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused
-from gateway.models.interface import Failure, Model, ModelError, Reply, Request, Traits, Usage
+from gateway.models.interface import Attempt, Failure, Model, ModelError, Reply, Request, Traits, Usage
 from gateway.store import usage
 from gateway.usage import caps
 
@@ -34,10 +34,10 @@ def model_of(caller: Caller) -> str:
     return chosen
 
 
-async def traits_of(caller: Caller) -> Traits:
+def traits_of(caller: Caller) -> Traits:
     """As far as they are known. A model that cannot be called is reported when it is, after its fallbacks."""
     try:
-        return (await caller.home.models.model(caller.settings, model_of(caller))).traits
+        return caller.home.models.look_up(caller.settings, model_of(caller)).traits
     except Refused:
         return Traits()
 
@@ -67,13 +67,14 @@ class ModelChain:
                 causes.append(refusal)
             except ModelError as error:
                 log.warning("model call failed", model=name, failure=str(error.failure), cause=error.detail)
-                if error.failure is Failure.TOO_LONG:  # A shorter request mends that.
+                if error.failure is Failure.TOO_LONG and not causes:  # A shorter request mends that.
                     raise
                 causes.append(error)
             else:
                 self.answering, self.traits = name, model.traits
                 return reply
-        raise causes[0]
+        # History is given up for a fallback's small window only when no other will do.
+        raise next((each for each in causes if _is_too_long(each)), causes[0])
 
     async def _ask(self, name: str, model: Model, request: Request | Compose, on_text: OnText) -> Reply:
         """A model that refuses tools or pictures learns so from that, and is asked again."""
@@ -87,27 +88,24 @@ class ModelChain:
                     raise
 
     async def _recorded(self, name: str, model: Model, request: Request, on_text: OnText) -> Reply:
-        """What the provider does not count, such as a reply that was stopped, is estimated, so that caps hold."""
-        redact, written, counted = self._home.redact, "", []
-
-        def show(text: str) -> None:
-            nonlocal written
-            written = text
-            on_text(redact(text))
-
+        redact, attempts = self._home.redact, list[Attempt]()
         try:
-            reply = await model.complete(request, show)
-            written, counted = reply.message.text + str(reply.message.calls), [reply.wasted, reply.usage]
-        except ModelError as error:
-            counted = [error.usage]
-            raise
+            reply = await model.complete(request, lambda text: on_text(redact(text)), attempts.append)
         finally:
-            spent = [each for each in counted if each.input]
-            if written and not spent:
-                spent = [Usage(input=sizes.of_request(request), output=sizes.of_text(written))]
-            for each in spent:
-                await self._home.db.write(usage.add, self._spender, name, self._home.now(), each)
+            for attempt in attempts:
+                await self._home.db.write(usage.add, self._spender, name, self._home.now(), _spent(attempt, request))
         used = reply.usage
         log.info("model answered", model=name, input=used.input, cached=used.cached, output=used.output)
         calls = tuple(replace(call, arguments=redact(call.arguments)) for call in reply.message.calls)
         return replace(reply, message=replace(reply.message, text=redact(reply.message.text), calls=calls))
+
+
+def _spent(attempt: Attempt, request: Request) -> Usage:
+    """What the provider did not count is estimated, so that caps hold."""
+    counted = attempt.usage
+    output = counted.output + sizes.of_text(attempt.uncounted)
+    return replace(counted, input=counted.input or sizes.of_request(request), output=output)
+
+
+def _is_too_long(cause: ModelError | Refused) -> bool:
+    return isinstance(cause, ModelError) and cause.failure is Failure.TOO_LONG

@@ -12,11 +12,13 @@ from gateway.agent.prompt import Prompt
 from gateway.agent.summary import summarise
 from gateway.agent.thread import Thread, forgotten
 from gateway.caller import ChatCaller
-from gateway.models.interface import Image, Request, ToolSpec, Traits
+from gateway.models.interface import Failure, Image, Message, ModelError, Request, ToolSpec, Traits
 from gateway.store import history
 from gateway.store.database import Tx
 from gateway.store.history import Record
 from memory.view import View
+
+_PROBE = "[A check of the connection. Answer only: OK]"
 
 
 class Context:
@@ -35,7 +37,7 @@ class Context:
 
     async def open(self, prompt: Prompt) -> None:
         """Load the thread, bring its prefix up to date, and add the user's words unless they are there already."""
-        self._with_tools = (await traits_of(self._caller)).tools
+        self._with_tools = traits_of(self._caller).tools
         self.thread = await self._db.write(self._open, await self._read_files(), prompt)
 
     async def add(self, record: Record) -> None:
@@ -48,7 +50,7 @@ class Context:
             await self._go_on_with(self.thread.refreshed(self._setup, memory, self._turn))
         if unread := set(self.thread.pictures()) - self._pictures.keys():
             self._pictures |= await asyncio.to_thread(read_pictures, self._caller.home.paths.root, unread)
-        return self.thread.request(self._setup.tools, self._caller.settings.timezone, self._pictures)
+        return self._request_of(self.thread)
 
     async def compact(self, *, too_long: bool = False) -> bool:
         """Shorten the thread if that is due, or by half if the model found it too long. Returns whether it did."""
@@ -62,6 +64,34 @@ class Context:
             summary = await summarise(self._models, thread, cut, gone, limit, zone)
             thread = compaction.summarised(thread, cut, summary).frozen(self._setup, memory, self._turn)
         return await self._go_on_with(compaction.trimmed(thread, room))
+
+    async def leave_refused_history(self) -> bool:
+        """After a refusal: if the earlier turns are the cause, go on without them. Returns whether it did.
+
+        A provider's filter may balk at a reply, a report or a picture that it once let in, and then at every request.
+        """
+        thread, first = self.thread, self.own[0]
+        earlier = tuple(record for record in thread.records if record.id < first.id)
+        if not (earlier or thread.segment.summary):
+            return False
+        afresh = replace(thread.segment, history_after=first.id - 1, summary="")
+        probe = Record(self._turn, first.at, Message("user", _PROBE), id=first.id)
+        if await self._failure_of(Thread(thread.segment, (*earlier, probe))) is not Failure.REFUSED:
+            return False
+        if await self._failure_of(Thread(afresh, (probe,))):  # It refuses everything, so the history is blameless.
+            return False
+        memory = await self._read_files()
+        return await self._go_on_with(Thread(afresh, tuple(self.own)).frozen(self._setup, memory, self._turn))
+
+    async def _failure_of(self, thread: Thread) -> Failure | None:
+        try:
+            await self._models.complete(self._request_of(thread))
+        except ModelError as error:
+            return error.failure
+        return None
+
+    def _request_of(self, thread: Thread) -> Request:
+        return thread.request(self._setup.tools, self._caller.settings.timezone, self._pictures)
 
     def _open(self, tx: Tx, memory: View, prompt: Prompt) -> Thread:
         caller, setup, conversation = self._caller, self._setup, self._conversation

@@ -40,7 +40,7 @@ class Part:
 class Preview:
     bot: str
     model: str
-    request: Request
+    request: Request  # Before it is fitted to the model.
     parts: tuple[Part, ...]
     limit: int
     compacts: bool  # Compaction is due, and would shorten this request first.
@@ -52,7 +52,7 @@ class Preview:
 
 async def preview(caller: ChatCaller, text: str = "") -> Preview:
     """The request that a message with this text would make."""
-    home, model, traits = caller.home, model_of(caller), await traits_of(caller)
+    home, model, traits = caller.home, model_of(caller), traits_of(caller)
     offered = (await tools.offered_to(caller)).specs if traits.tools else None
     setup, memory = await asyncio.to_thread(read_setup, caller, model, offered)
     thread = Thread(Segment(), ()) if caller.via == "rule" else await home.db.read(_waiting, caller.conversation.id)
@@ -60,11 +60,11 @@ async def preview(caller: ChatCaller, text: str = "") -> Preview:
     record = opening(caller, thread, setup, memory, _TURN, Prompt(text))
     thread = thread.followed_by(replace(record, id=thread.last_id + 1))
     pictures = await asyncio.to_thread(read_pictures, home.paths.root, thread.pictures())
-    request = fitted(thread.request(setup.tools, caller.settings.timezone, pictures), traits)
+    request = thread.request(setup.tools, caller.settings.timezone, pictures)
     prefix = thread.prefix_size(setup.tools)
     limit = await compaction.limit_for(caller, model, prefix + thread.history_size())
     cut = compaction.where_to_cut(thread, _TURN, compaction.room_for_history(limit, prefix))
-    parts = tuple(_parts(request, setup, has_summary=bool(thread.segment.summary)))
+    parts = tuple(_parts(fitted(request, traits), setup, has_summary=bool(thread.segment.summary)))
     return Preview(caller.access.bot, model, request, parts, limit, bool(cut))
 
 

@@ -30,6 +30,7 @@ class AgentTurn:
     def __init__(self, caller: ChatCaller, turn: Turn, on_text: OnText, *, most_steps: int = MOST_STEPS) -> None:
         self._caller, self._turn, self._on_text, self._most_steps = caller, turn, on_text, most_steps
         self._models = ModelChain(caller, turn.id)
+        self._notices: list[str] = []  # For under whatever ends the turn.
         self._toolbox: Toolbox
         self._context: Context
 
@@ -38,6 +39,10 @@ class AgentTurn:
         self._context = Context(self._caller, self._turn.id, self._toolbox.specs, self._models)
         await self._context.open(prompt)
         await self._run_calls(resumed=True)
+        ending = await self._take_steps()
+        return replace(ending, reply="\n\n".join([ending.reply, *self._notices]))
+
+    async def _take_steps(self) -> Ending:
         while len(self._steps) < self._most_steps:
             try:
                 reply = await self._ask()
@@ -69,7 +74,9 @@ class AgentTurn:
                     context.request, lambda text: self._on_text("\n\n".join([*so_far, text]))
                 )
             except ModelError as error:
-                if error.failure is not Failure.TOO_LONG or not await context.compact(too_long=True):
+                if error.failure is Failure.REFUSED and await context.leave_refused_history():
+                    self._notices.append(self._caller.words("agent.history_refused", model=error.model))
+                elif error.failure is not Failure.TOO_LONG or not await context.compact(too_long=True):
                     raise
 
     async def _run_calls(self, *, resumed: bool = False) -> None:

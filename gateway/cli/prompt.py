@@ -1,5 +1,6 @@
 """`homing prompt`."""
 
+import json
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -17,6 +18,7 @@ async def prompt(
     bot: str | None = None,
     conversation: int | None = None,
     sizes: Flag = False,
+    as_json: Annotated[Flag, Parameter(name="--json")] = False,
     listing: Annotated[Flag, Parameter(name="--list")] = False,
 ) -> None:
     """Print what a bot would send to its model next, with the size of each part. Nothing is sent or changed.
@@ -31,6 +33,8 @@ async def prompt(
         Show this conversation instead, by its number in --list.
     sizes
         Print only the sizes.
+    as_json
+        Print the request's body as it goes to the provider.
     listing
         List the conversations.
     """
@@ -41,6 +45,10 @@ async def prompt(
             return
         caller = await (owner_at(home, named) if conversation is None else caller_in(home, conversation))
         found = await preview(caller, home.redact(" ".join(message)))
+        if as_json:
+            body = home.models.look_up(home.settings, found.model).body(found.request)
+            show(home.redact(json.dumps(body, ensure_ascii=False, indent=2)))
+            return
     show(words("agent.prompt_heading", bot=found.bot, model=found.model, tokens=found.tokens, limit=found.limit))
     if found.compacts:
         show(words("agent.prompt_compacts"))

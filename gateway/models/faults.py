@@ -49,6 +49,8 @@ def classify(status: int | None, body: object, headers: Mapping[str, str] | None
         status = int(code)
     words = f"{code} {_field(body, 'type') or ''} {message}"[:2000].lower()
     failure = next((failure for failure, pattern in _BY_WORDS.items() if re.search(pattern, words)), None)
+    if failure is Failure.TOO_LONG and status == 429:  # A quota of tokens. Giving up history would not mend it.
+        failure = Failure.RATE_LIMITED
     if failure is None:
         failure = Failure.UNREACHABLE if status is None or status >= 500 else _BY_STATUS.get(status, Failure.REFUSED)
     return Fault(failure, f"HTTP {status}: {message}" if status else message, _asked_wait(headers or {}))

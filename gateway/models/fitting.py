@@ -1,5 +1,6 @@
 """Any history, made into one that the model at hand accepts. A longer history begins as the shorter one did."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
@@ -35,9 +36,14 @@ def fitted(request: Request, traits: Traits, call_id: str = PLAIN_ID, demands: S
     return Request(request.system, tuple(history), tools, cache_key)
 
 
+def strict_json(value: object) -> str:
+    """Raises ValueError for NaN and infinity, as the SDKs do. A number such as 1e999 is read as infinity."""
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+
 def is_json_object(text: str) -> bool:
     try:
-        return isinstance(from_json(text, allow_inf_nan=False), dict)
+        return strict_json(from_json(text)).startswith("{")
     except ValueError:
         return False
 

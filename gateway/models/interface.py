@@ -2,9 +2,8 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
-from operator import add
 from typing import Literal, Protocol
 
 Role = Literal["user", "assistant", "tool"]
@@ -75,8 +74,13 @@ class Usage:
     output: int = 0
     cache_written: int = 0  # Part of `input` too. Some providers charge more for it.
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*map(add, astuple(self), astuple(other)))
+
+@dataclass(frozen=True)
+class Attempt:
+    """One that the provider may charge for, whether it gave a reply, failed or was stopped."""
+
+    usage: Usage  # As far as the provider counted.
+    uncounted: str  # The text, reasoning and arguments that came after its last count.
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,6 @@ class Reply:
     message: Message  # Has text or calls, and is valid as history.
     usage: Usage
     cut_off: bool = False  # It hit the output limit. Its calls were dropped.
-    wasted: Usage = field(default_factory=Usage)  # What the provider reported for attempts that failed before it.
 
 
 class Failure(StrEnum):
@@ -107,7 +110,6 @@ class ModelError(Exception):
         """`detail` is the provider's own short explanation, free of secrets."""
         super().__init__(f"{model}: {failure}: {detail}")
         self.failure, self.model, self.detail = failure, model, detail
-        self.usage = Usage()  # What the provider reported for the failed attempts.
 
 
 @dataclass(frozen=True)
@@ -122,5 +124,10 @@ class Model(Protocol):
     @property
     def traits(self) -> Traits: ...
 
-    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+    def body(self, request: Request) -> Mapping[str, object]:
+        """The JSON that `complete` would send."""
+
+    async def complete(
+        self, request: Request, on_text: Callable[[str], None], on_attempt: Callable[[Attempt], None] = ...
+    ) -> Reply:
         """Stream one reply, or raise ModelError. `on_text` is given all the visible text so far."""

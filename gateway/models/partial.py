@@ -1,6 +1,5 @@
 """A reply while it streams, and the checks that every protocol's reply must pass."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,12 +7,13 @@ from secrets import token_hex
 from typing import Any
 
 from gateway.models.faults import Fault
+from gateway.models.fitting import strict_json
 from gateway.models.interface import Failure, Message, Replay, Reply, ToolCall, Usage
 from gateway.models.visible import VisibleText, well_formed
 
-# In characters. People do ask for repetition, so only a reply that is cut off, or very long, counts as stuck.
-_LONGEST_REPETITIVE, _LONGEST = 50_000, 1_000_000
-_TAIL, _LONGEST_PERIOD = 4000, 1000
+# In characters. People do ask for repetition, so it takes a long run to count as stuck.
+_STUCK, _STUCK_IF_CUT_OFF, _LONGEST_PERIOD = 10_000, 4000, 1000
+_LONGEST = 1_000_000
 
 
 class PartialReply(ABC):
@@ -22,27 +22,33 @@ class PartialReply(ABC):
     def __init__(self) -> None:
         self.visible = VisibleText()
         self.usage = Usage()
+        self.uncounted: list[str] = []  # What was written since the provider last counted its output.
         self._ending = ""  # The provider's word for why it stopped.
         self._cut_off = False
         self._written, self._tail = 0, ""
 
     def add(self, event: dict[str, Any]) -> bool:
         """Return whether the visible text changed."""
+        counted = self.usage.output
         with _of_known_shape():
-            return self._add(event)
+            changed = self._add(event)
+        if self.usage.output > counted:
+            self.uncounted.clear()
+        return changed
 
     def finished(self, model: str) -> Reply:
         if not self._ending:
             raise Fault(Failure.UNREACHABLE, "the stream ended before the reply did")
         if self._cut_off:
-            self._stop_if_stuck()
+            self._stop_if_repeating(_STUCK_IF_CUT_OFF)
         self.visible.finish(self._cut_off)
         with _of_known_shape():
             calls, kept = self._close()
             calls = () if self._cut_off else _answerable(calls)
+            # What JSON cannot hold could never be sent back.
+            replay = Replay(model, well_formed(strict_json(kept))) if kept else None
         if not (self.visible.text or calls):
             raise Fault(Failure.BAD_REPLY, f"the reply is empty (it ended with: {self._ending})")
-        replay = Replay(model, well_formed(json.dumps(kept, ensure_ascii=False))) if kept else None
         return Reply(Message("assistant", self.visible.text, calls, replay=replay), self.usage, self._cut_off)
 
     @abstractmethod
@@ -54,17 +60,18 @@ class PartialReply(ABC):
 
     def _watched(self, piece: str) -> str:
         """Every piece of text, reasoning and arguments passes through here."""
-        self._tail = self._tail[-_TAIL:] + piece
-        self._written += len(piece)
+        self._tail = self._tail[-_STUCK:] + piece
+        self.uncounted.append(piece)
+        before, self._written = self._written, self._written + len(piece)
         if self._written > _LONGEST:
             raise Fault(Failure.BAD_REPLY, "the reply does not end", costly=True)
-        if self._written > _LONGEST_REPETITIVE:
-            self._stop_if_stuck()
+        if self._written // _LONGEST_PERIOD > before // _LONGEST_PERIOD:  # Not for every token.
+            self._stop_if_repeating(_STUCK)
         return piece
 
-    def _stop_if_stuck(self) -> None:
-        tail = self._tail[-_TAIL:]
-        if len(tail) == _TAIL and tail[_LONGEST_PERIOD:] in tail[:-1]:
+    def _stop_if_repeating(self, length: int) -> None:
+        tail = self._tail[-length:]
+        if len(tail) == length and tail[_LONGEST_PERIOD:] in tail[:-1]:
             raise Fault(Failure.BAD_REPLY, "the reply keeps repeating itself", costly=True)
 
 

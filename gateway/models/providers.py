@@ -46,9 +46,13 @@ class Providers:
         self._models: dict[tuple[str, Endpoint, Traits], Model] = {}  # So a change of settings forgets what was learnt.
 
     async def model(self, settings: Settings, name: str) -> Model:
-        """`name` is "provider/model", where the model may hold slashes. Raises Refused, and contacts nobody."""
+        """Like `look_up`, and ready to be called."""
+        await self._transport.load(resolve(settings, name.partition("/")[0]))
+        return self.look_up(settings, name)
+
+    def look_up(self, settings: Settings, name: str) -> Model:
+        """`name` is "provider/model", where the model may hold slashes. Raises Refused, and loads no SDK."""
         endpoint, given = resolve(settings, name.partition("/")[0]), settings.models.get(name, ModelSettings())
-        await self._transport.load(endpoint)
         if (key := (name, endpoint, Traits(given.tools, given.images))) not in self._models:
             self._models[key] = RemoteModel(*key, self._transport, self._patience)
         return self._models[key]

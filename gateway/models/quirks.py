@@ -19,6 +19,8 @@ class Demand(Enum):
     ALTERNATION = r"must alternate|successive user"
     PICTURES_APART = r"output of tool call should be"  # From tool results, which may hold only text.
     NO_CACHING = r"cache_control|prompt_cache_key"
+    COMPLETION_TOKENS = r"max_completion_tokens"  # OpenAI's reasoning models refuse `max_tokens`.
+    NO_STREAM_OPTIONS = r"stream_options"
     NO_ENCRYPTION = r"encrypted content is not supported"
 
 

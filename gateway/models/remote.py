@@ -1,22 +1,27 @@
 """One model behind any of the protocols, and what has been learnt of it."""
 
+import asyncio
 from collections import deque
 from collections.abc import Callable, Set
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 
 from gateway.models import chat_completions, messages, responses
 from gateway.models.endpoint import Endpoint
 from gateway.models.faults import Fault
 from gateway.models.fitting import fitted
-from gateway.models.interface import Failure, ModelError, Reply, Request, Traits, Usage
+from gateway.models.interface import Attempt, Failure, Reply, Request, Traits, Usage
 from gateway.models.presets import preset_of
 from gateway.models.quirks import Demand, demands_in, lack_in, spurns_replays
 from gateway.models.replays import sealed, with_valid_replays
 from gateway.models.retry import Patience, retrying
 from gateway.models.transport import Transport
-from gateway.models.wire import Target
+from gateway.models.wire import Json, Target
+
+OnText = Callable[[str], None]
+OnAttempt = Callable[[Attempt], None]
 
 _WIRES = {"openai": chat_completions.WIRE, "responses": responses.WIRE, "anthropic": messages.WIRE}
 
@@ -29,24 +34,20 @@ class RemoteModel:
         self._demands = self._wire.demands
         self._spurned: deque[str] = deque(maxlen=4096)  # The seals of replays that it refused all the same.
 
-    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
-        wasted: list[Usage] = []
-        try:
-            reply = await retrying(
-                lambda: self._attempt(request, on_text, wasted), self._name, self._endpoint, self._patience
-            )
-        except ModelError as error:
-            error.usage = sum(wasted, Usage())
-            raise
-        return replace(reply, wasted=sum(wasted, Usage()))
+    def body(self, request: Request) -> Json:
+        return self._body(self._prepared(request, self._demands, set(self._spurned)), self._demands)
 
-    async def _attempt(self, request: Request, on_text: Callable[[str], None], wasted: list[Usage]) -> Reply:
+    async def complete(self, request: Request, on_text: OnText, on_attempt: OnAttempt = lambda _: None) -> Reply:
+        attempt = partial(self._attempt, request, on_text, on_attempt)
+        return await retrying(attempt, self._name, self._endpoint, self._patience)
+
+    async def _attempt(self, request: Request, on_text: OnText, on_attempt: OnAttempt) -> Reply:
         """Meet each refusal that names its mend, and keep the lesson if it helped."""
         demands, spurned = self._demands, set[str]()
         while True:
             sent = self._prepared(request, demands, spurned.union(self._spurned))
             try:
-                reply = await self._stream(sent, demands, on_text, wasted)
+                reply = await self._stream(self._body(sent, demands), on_text, on_attempt)
             except Fault as fault:
                 seals = {message.replay.seal for message in sent.messages if message.replay}
                 if seals and spurns_replays(fault):
@@ -63,9 +64,8 @@ class RemoteModel:
 
     def _prepared(self, request: Request, demands: Set[Demand], spurned: Set[str]) -> Request:
         history = (replace(m, replay=None) if m.replay and m.replay.seal in spurned else m for m in request.messages)
-        cache_key = (
-            request.cache_key and sha256(request.cache_key.encode()).hexdigest()[:32]
-        )  # OpenAI takes 64 at most.
+        # OpenAI takes 64 characters at most.
+        cache_key = request.cache_key and sha256(request.cache_key.encode()).hexdigest()[:32]
         request = replace(request, messages=tuple(history), cache_key=cache_key)
         request = fitted(request, self.traits, self._wire.call_id, demands)
         return with_valid_replays(request, self._name, self._endpoint, self._wire.unbound)
@@ -77,18 +77,22 @@ class RemoteModel:
         elif fault.failure is Failure.NO_IMAGES:
             self.traits = replace(self.traits, images=False)
 
-    async def _stream(
-        self, request: Request, demands: frozenset[Demand], on_text: Callable[[str], None], wasted: list[Usage]
-    ) -> Reply:
-        endpoint, wire, reply = self._endpoint, self._wire, self._wire.reply()
+    def _body(self, request: Request, demands: frozenset[Demand]) -> Json:
+        endpoint = self._endpoint
         target = Target(self._name.partition("/")[2], preset_of(endpoint.provider), endpoint.max_output, demands)
-        body = {**wire.body(request, target), **endpoint.extra}
+        return {**self._wire.body(request, target), **endpoint.extra}
+
+    async def _stream(self, body: Json, on_text: OnText, on_attempt: OnAttempt) -> Reply:
+        reply, stopped = self._wire.reply(), False
         try:
-            async with aclosing(self._transport.stream(endpoint, wire.path, body)) as events:
+            async with aclosing(self._transport.stream(self._endpoint, self._wire.path, body)) as events:
                 async for event in events:
                     if reply.add(event) and (text := reply.visible.text):
                         on_text(text)
             return reply.finished(self._name)
-        except BaseException:  # The call's deadline arrives as a cancellation.
-            wasted.append(reply.usage)
+        except asyncio.CancelledError:
+            stopped = True  # The provider may be reading the prompt, or thinking in silence.
             raise
+        finally:
+            if stopped or reply.uncounted or reply.usage != Usage():
+                on_attempt(Attempt(reply.usage, "".join(reply.uncounted)))

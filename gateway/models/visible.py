@@ -2,8 +2,9 @@
 
 import re
 
-_OPEN, _CLOSE = "<think>", "</think>"
-_TAG = re.compile(f"({_OPEN}|{_CLOSE})")
+_CLOSERS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "seed:think")}
+_TAGS = (*_CLOSERS, *_CLOSERS.values())
+_TAG = re.compile(f"({'|'.join(_TAGS)})")
 
 
 def well_formed(text: str) -> str:
@@ -12,12 +13,13 @@ def well_formed(text: str) -> str:
 
 
 class VisibleText:
-    """Parts streamed text from the thinking that some models put in `<think>` tags, wherever the chunks break."""
+    """Parts streamed text from thinking in tags such as `<think>`, wherever the chunks break."""
 
     def __init__(self) -> None:
         self._shown = ""
         self._thoughts: list[str] = []
         self._opened_at: int | None = None  # While inside tags: where in `_thoughts` they began.
+        self._opener = ""
         self._held = ""  # What may be the start of a tag.
 
     @property
@@ -44,18 +46,18 @@ class VisibleText:
             return
         self._take(self._held)
         if self._opened_at is not None and self.text:  # Never closed, in the middle of an answer: it was only named.
-            self._shown += _OPEN + "".join(self._thoughts[self._opened_at :])
+            self._shown += self._opener + "".join(self._thoughts[self._opened_at :])
             del self._thoughts[self._opened_at :]
 
     def _take(self, part: str) -> None:
         if self._opened_at is not None:
-            if part == _CLOSE:
+            if part == _CLOSERS[self._opener]:
                 self._opened_at = None
             else:
                 self._thoughts.append(part)
-        elif part == _OPEN and not self._in_code():
-            self._opened_at = len(self._thoughts)
-        elif part == _CLOSE and not (self._in_code() or self._thoughts or self._shown.endswith(" ")):
+        elif part in _CLOSERS and not self._in_code():
+            self._opened_at, self._opener = len(self._thoughts), part
+        elif part in _TAGS and not (self._in_code() or self._thoughts or self._shown.endswith(" ")):
             # Some chat templates end the prompt with the opening tag, so all that came before was thinking.
             self._thoughts, self._shown = [self._shown], ""
         else:
@@ -68,6 +70,6 @@ class VisibleText:
 def _split_off_partial_tag(text: str) -> tuple[str, str]:
     head, bracket, rest = text.rpartition("<")
     tail = bracket + rest
-    if bracket and tail not in (_OPEN, _CLOSE) and (_OPEN.startswith(tail) or _CLOSE.startswith(tail)):
+    if bracket and tail not in _TAGS and any(tag.startswith(tail) for tag in _TAGS):
         return head, tail
     return text, ""

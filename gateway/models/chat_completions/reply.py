@@ -64,13 +64,16 @@ class ChunkedReply(PartialReply):
         for call in delta.get("tool_calls") or ():
             self._add_call(call)
         piece = delta.get("content") or delta.get("refusal")
+        if isinstance(piece, list):  # Mistral's reasoning models send parts, with the thinking among them.
+            self._watched("".join(each.get("text", "") for part in piece for each in part.get("thinking", ())))
+            piece = "".join(part["text"] for part in piece if part["type"] == "text")
         return self.visible.add(self._watched(piece)) if piece else False
 
     def _add_detail(self, detail: Json) -> None:
         """OpenRouter streams a block's text in pieces, and its signature last. It wants the whole block back."""
         last = self._details[-1] if self._details else None
         if last is None or "data" in detail or any(last.get(key) != detail.get(key) for key in ("type", "index")):
-            self._details.append(detail)
+            self._details.append({**detail})  # Refuses all but an object.
             return
         for key, value in detail.items():
             if value:

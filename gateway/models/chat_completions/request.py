@@ -17,18 +17,16 @@ def body_of(request: Request, target: Target) -> Json:
     if request.cache_key and target.model.startswith(target.preset.marked_models):
         for message in (*system, history[-1]):
             _mark(message)
-    body: Json = {
-        "model": target.model,
-        "messages": [*system, *history],
-        "stream": True,
-        "stream_options": {"include_usage": True},
-    }
+    body: Json = {"model": target.model, "messages": [*system, *history], "stream": True}
+    if Demand.NO_STREAM_OPTIONS not in target.demands:
+        body["stream_options"] = {"include_usage": True}
     if request.tools:
         body["tools"] = [_tool(tool) for tool in request.tools]
     if request.cache_key and target.preset.takes_cache_key:
         body["prompt_cache_key"] = request.cache_key
     if target.max_output:
-        body["max_tokens"] = target.max_output
+        name = "max_completion_tokens" if Demand.COMPLETION_TOKENS in target.demands else "max_tokens"
+        body[name] = target.max_output
     if Demand.NO_EFFORT in target.demands:
         body["reasoning_effort"] = "none"
     return body

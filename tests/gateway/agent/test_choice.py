@@ -74,6 +74,33 @@ async def test_when_all_models_fail_the_first_cause_is_told(world):
     assert await world.ask("ping-1") == "pong-1."
 
 
+async def test_no_history_is_given_up_for_a_small_fallback_while_a_larger_one_will_do(world):
+    world.bot["fallbacks"] = ["fake/small", "fake/two"]
+    await world.start_inside()
+    await world.ask("我下周去杭州")
+    failures = {"one": NO_CREDIT, "small": Answer("prompt is too long", status=400)}
+    world.model.script = lambda call: failures.get(call.body["model"]) or echo(call)
+    assert (await world.ask("ping-1")).startswith("pong-1.")
+    assert models_called(world) == ["one", "one", "small", "two"]
+
+
+@pytest.mark.parametrize(("balks_at", "history_stays"), [("旧回答", False), ("ping-1", True), ("content", True)])
+async def test_a_history_is_left_behind_only_if_it_is_what_the_provider_refuses(world, balks_at, history_stays):
+    world.model.script = lambda _: Answer("旧回答")
+    await world.start_inside()
+    await world.ask("/remember 喜欢喝茶")
+    await world.ask("你好")
+    world.model.script = lambda call: (
+        Answer("Content Exists Risk", status=400) if balks_at in call.prompt else echo(call)
+    )
+    reply = await world.ask("ping-1")
+    assert ("Content Exists Risk" in reply) if history_stays else (reply.startswith("pong-1.") and "重新开始" in reply)
+    world.model.script = echo
+    assert await world.ask("ping-2") == "pong-2."
+    assert ("旧回答" in world.model.calls[-1].prompt) == history_stays
+    assert "喜欢喝茶" in world.model.calls[-1].system
+
+
 async def test_a_call_from_outside_a_chat_falls_back_and_is_on_record(world):
     world.bot["fallbacks"] = ["fake/two"]
     world.model.script = lambda call: NO_CREDIT if call.body["model"] == "one" else echo(call)

@@ -7,7 +7,7 @@ import pytest
 from gateway.store import history
 from gateway.store.usage import Selection
 from gateway.usage import report
-from tests.fakes.model import Answer, echo, event
+from tests.fakes.model import APIS, Answer, echo, event
 from tests.gateway.agent.support import chat_until_compacted, summarising
 from tests.world import ANN, APP, BO, until, uses
 
@@ -138,6 +138,25 @@ async def test_attempts_that_gave_no_usable_reply_are_counted_too(world):
     assert world.sql("SELECT output FROM usage_days") == [(40,)]
 
 
+@pytest.mark.parametrize("api", APIS)
+async def test_reasoning_that_is_stopped_for_repeating_itself_counts_towards_a_cap(world, api):
+    world.settings["providers"]["fake"]["api"] = api
+    world.bot["member_caps"] = {"daily_tokens": 8000}
+    world.model.script = lambda _: Answer("好", reasoning="再想想。" * 2750, chunk=500)
+    await world.start_inside()
+    assert "repeating" in await world.ask("你好", BO)
+    assert "已到上限" in await world.ask("你好", BO)
+
+
+async def test_a_call_that_is_stopped_before_its_first_word_counts_too(world):
+    world.model.script = lambda _: Answer("好", delay=60)
+    await world.start_inside()
+    await world.say("字" * 3000)
+    await until(lambda: world.model.calls)
+    await world.ask("/stop")
+    assert world.sql("SELECT input > 3000, output FROM model_calls") == [(1, 0)]
+
+
 async def test_the_command_line_shows_usage_and_exactly_the_next_prompt(priced):
     world = priced
     world.bot["context"] = 4000
@@ -149,8 +168,10 @@ async def test_the_command_line_shows_usage_and_exactly_the_next_prompt(priced):
     await world.gateway.home.db.write(history.add_aside, 1, world.now, "Rule 1 fell due.", "该喝水了")
     tables = ("messages", "segments", "asides", "conversations")
     stored = [world.sql(f"SELECT * FROM {table}") for table in tables]
-    (_, prompt), (_, usage) = await asyncio.gather(
-        world.cli("prompt", "下一句"), world.cli("usage", "--by", "person", "--days", "30000", "--json")
+    (_, prompt), (_, body), (_, usage) = await asyncio.gather(
+        world.cli("prompt", "下一句"),
+        world.cli("prompt", "--json", "下一句"),
+        world.cli("usage", "--by", "person", "--days", "30000", "--json"),
     )
     assert [world.sql(f"SELECT * FROM {table}") for table in tables] == stored
     assert [(row["person"], row["calls"]) for row in json.loads(usage)] == [("owner", len(world.model.calls))]
@@ -158,6 +179,11 @@ async def test_the_command_line_shows_usage_and_exactly_the_next_prompt(priced):
     await world.ask("下一句")
     *earlier, last = [message["content"] for message in world.model.calls[-1].messages]
     sent = "\n".join([*earlier, last.partition("\n")[2]])  # The command reads the real clock.
+    body = json.loads(body)
+    body["messages"][-1]["content"] = (
+        last.partition("\n")[0] + "\n" + body["messages"][-1]["content"].partition("\n")[2]
+    )
+    assert body == world.model.calls[-1].body
     shown = iter(prompt.splitlines())
     assert all(line in shown for line in sent.splitlines() if line)
     assert all(words in prompt for words in ("── memory · ", "── summary · ", "公司在上海", "喜欢喝茶", "喝水"))

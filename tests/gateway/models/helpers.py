@@ -24,8 +24,8 @@ def streamed(*deltas, finish="stop"):
     return Answer(events=[*map(event, deltas), event({}, finish), "data: [DONE]\n\n"])
 
 
-async def ask(model, *history, on_text=lambda _: None, system="你是助手。", tools=(REMEMBER,), cache_key=""):
-    return await model.complete(Request(system, (HELLO, *history), tools, cache_key), on_text)
+async def ask(model, *history, on_text=lambda _: None, system="你是助手。", tools=(REMEMBER,), cache_key="", **more):
+    return await model.complete(Request(system, (HELLO, *history), tools, cache_key), on_text, **more)
 
 
 async def error_of(model, *history):

@@ -8,10 +8,10 @@ from email.utils import formatdate
 
 import pytest
 
-from gateway.models.interface import Failure, Message, Request, Usage
+from gateway.models.interface import Attempt, Failure, Message, ModelError, Request, Usage
 from gateway.models.retry import Patience
 from tests.fakes.model import APIS, Answer, text_of
-from tests.gateway.models.helpers import HELLO, PHOTO, ask, error_of, in_turn, settings_for, with_results
+from tests.gateway.models.helpers import HELLO, PHOTO, REMEMBER, ask, error_of, in_turn, settings_for, with_results
 
 ONE, TWO = '{"text": "花生"}', '{"text": "咖啡"}'
 THINKING = Answer("稍等", [("remember", ONE), ("remember", TWO)], reasoning="该记下来")
@@ -82,8 +82,8 @@ async def test_a_message_that_the_gateway_changed_goes_back_as_changed(fake, mod
             1,
             Answer(status=429, headers={"Retry-After": formatdate(time.time() + 9e4, usegmt=True)}),
         ),
-        (Failure.BAD_REPLY, 1, Answer("我明白了。" * 11_000, chunk=5000)),
-        (Failure.BAD_REPLY, 1, Answer("好", reasoning="再想想。" * 13_000, chunk=5000)),
+        (Failure.BAD_REPLY, 1, Answer("我明白了。" * 2200, chunk=1000)),
+        (Failure.BAD_REPLY, 1, Answer("好", reasoning="再想想。" * 2750, chunk=1000)),
         (Failure.BAD_REPLY, 1, Answer("我明白了。" * 1000, chunk=5000, finish="length")),
         (Failure.RATE_LIMITED, 3, Answer(status=429, headers={"Retry-After": "soon"})),
         (Failure.UNREACHABLE, 3, Answer("Overloaded", status=529)),
@@ -115,11 +115,27 @@ async def test_the_wait_that_a_provider_asks_for_is_kept(fake, model, headers):
     assert fake.calls[1].at - fake.calls[0].at >= 0.09
 
 
-async def test_the_tokens_of_failed_attempts_are_reported(fake, model):
-    fake.script = in_turn(*[Answer(" ")] * 4, Answer("好"))
-    assert (await error_of(model)).usage.output == 60
-    reply = await ask(model)
-    assert reply.wasted == reply.usage != Usage()
+async def test_the_tokens_of_each_attempt_are_reported_whether_or_not_it_failed(fake, model):
+    fake.script = in_turn(*[Answer(" ")] * 4, Answer(status=500), Answer("好"))
+    attempts = []
+    with pytest.raises(ModelError):
+        await ask(model, on_attempt=attempts.append)
+    assert sum(attempt.usage.output for attempt in attempts) == 60
+    reply = await ask(model, on_attempt=attempts.append)
+    assert attempts == [Attempt(reply.usage, "")] * 5
+    assert reply.usage != Usage()
+
+
+async def test_the_body_that_is_shown_is_the_one_that_is_sent(fake, model):
+    fake.script = in_turn(Answer(calls=[("remember", {"text": "花生"})], reasoning="想一想"), Answer("好"))
+    reply = await model.complete(request := Request("你是助手。", (HELLO,), (REMEMBER,), "chat"), lambda _: None)
+    await model.complete(request := replace(request, messages=(HELLO, *with_results(reply))), lambda _: None)
+    assert model.body(request) == fake.calls[1].body
+
+
+async def test_a_number_that_json_cannot_hold_does_not_spoil_later_requests(fake, model):
+    fake.script = in_turn(Answer(calls=[("remember", '{"n": 1e999}')], reasoning="想一想"), Answer("好"))
+    assert (await ask(model, *with_results(await ask(model)))).message.text == "好"
 
 
 async def test_a_request_needs_neither_instructions_nor_tools(model):

@@ -123,3 +123,17 @@ async def test_thinking_is_kept_from_another_account(fake, providers):
     first, second = [await providers.model(settings_for(fake.url, key, api="anthropic"), "mine/one") for key in "ab"]
     await ask(second, *with_results(await ask(first)))
     assert not fake.refused
+
+
+async def test_fields_that_a_server_does_not_know_are_renamed_or_left_out(fake, providers):
+    refusals = {
+        "max_tokens": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+        "stream_options": "Unrecognized request argument supplied: stream_options",
+    }
+    fake.script = lambda call: next(
+        (Answer(words, status=400) for name, words in refusals.items() if name in call.body), Answer("好")
+    )
+    model = await providers.model(settings_for(fake.url, max_output=99), "mine/one")
+    await ask(model)
+    await ask(model)
+    assert (len(fake.calls), fake.calls[-1].body["max_completion_tokens"]) == (4, 99)

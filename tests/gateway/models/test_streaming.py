@@ -83,3 +83,9 @@ async def test_tool_calls_are_put_together_and_can_be_answered(fake, model, shap
 async def test_a_call_without_arguments_has_an_empty_object(fake, model):
     fake.script = in_turn(streamed(call("recall", index=0, id="x")))
     assert (await ask(model)).message.calls == (ToolCall("x", "recall", "{}"),)
+
+
+async def test_thinking_that_comes_as_a_part_of_the_content_is_hidden(fake, model):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "秘密"}]}
+    fake.script = in_turn(streamed({"content": [thinking]}, {"content": [{"type": "text", "text": "答案"}]}))
+    assert (await ask(model)).message.text == "答案"
