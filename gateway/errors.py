@@ -1,4 +1,4 @@
-"""Mistakes that a person can mend, and the one way of telling them."""
+"""What stops an action until a person mends a mistake or says yes, and the one way of telling a mistake."""
 
 from gateway.locales import Words
 from memory.errors import MemoryRefused
@@ -11,6 +11,15 @@ class Refused(Exception):
     def __init__(self, key: str, /, **details: object) -> None:
         super().__init__(key)
         self.key, self.details = key, details
+
+
+class NeedsApproval(Exception):
+    """Raised by a tool before it acts, unless `caller.approved`. The same call is made again after a yes."""
+
+    def __init__(self, summary: str, approver: str) -> None:
+        """`summary` shows that person the exact action."""
+        super().__init__(summary)
+        self.summary, self.approver = summary, approver
 
 
 REFUSALS = (Refused, MemoryRefused, ScheduleRefused)

@@ -2,9 +2,8 @@
 
 from gateway.access import OWNER
 from gateway.caller import ChatCaller
-from gateway.errors import Refused
+from gateway.errors import NeedsApproval, Refused
 from gateway.memories.wording import verbatim
-from gateway.tools.tool import NeedsApproval
 
 LONGEST_SHOWN = 6000
 

@@ -39,12 +39,17 @@ async def page(caller: ChatCaller, place: Place, offset: int) -> str:
 
 
 async def picture(caller: ChatCaller, place: Place) -> str:
-    """The path of a scaled copy, within the data directory. The history keeps showing it if the file changes."""
+    """A scaled copy, which the history keeps showing if the file changes."""
     data = await asyncio.to_thread(place.read)
     try:
         scaled = await scale_picture(data)
     except Refused as refusal:
         raise _unreadable(caller, place, refusal) from refusal
+    return await keep_picture(caller, scaled)
+
+
+async def keep_picture(caller: ChatCaller, scaled: bytes) -> str:
+    """Returns its path within the data directory."""
     return (await _copy(caller, scaled, PICTURE)).relative_to(caller.home.paths.root).as_posix()
 
 

@@ -10,8 +10,10 @@ from typing import Any
 import httpx2
 import structlog
 from mcp import Client, MCPError, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from gateway.mcp import stderr
 from gateway.mcp.listing import RemoteTool, Returned, ServerFailed
 from gateway.mcp.settings import McpServerSettings
 
@@ -94,7 +96,9 @@ class Connection:
             # The SDK adds only PATH, HOME and the like, so none of our keys reaches the server.
             env = {name: value.get_secret_value() for name, value in settings.env.items()}
             program, *arguments = settings.command
-            return Client(StdioServerParameters(command=program, args=arguments, env=env), validate_tool_results=False)
+            server = StdioServerParameters(command=program, args=arguments, env=env)
+            errors = stack.enter_context(stderr.logged(self._name))
+            return Client(stdio_client(server, errors), validate_tool_results=False)
         headers = {name: value.get_secret_value() for name, value in settings.headers.items()}
         timeout = httpx2.Timeout(_STARTS_WITHIN, read=None)  # Each call has its own limit.
         http = await stack.enter_async_context(

@@ -32,6 +32,8 @@ class Server:
     _tools: list[RemoteTool] | None = None
     _connection: "Connection | None" = None
     _not_before: float = 0
+    _is_listed: bool = False  # On this connection.
+    _closed: bool = False
     _connecting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def tools(self) -> list[RemoteTool]:
@@ -51,22 +53,30 @@ class Server:
 
     async def connect(self) -> "Connection":
         async with self._connecting:
+            connection_class = await asyncio.to_thread(_connection_class)
+            if self._closed:  # A turn that began earlier still holds it, and nothing would stop it again.
+                raise ServerFailed("its settings have changed")
             if not (self._connection and self._connection.is_alive):
-                self._connection = (await asyncio.to_thread(_connection_class))(self.name, self.settings)
+                self._connection, self._is_listed = connection_class(self.name, self.settings), False
+            if not self._is_listed:  # `/stop` can come between the start and the list.
                 self._tools = await self._connection.tools()
-                await self.db.write(
-                    mcp_listings.put, self.name, self._identity, _LISTING.dump_json(self._tools).decode()
-                )
+                listing = _LISTING.dump_json(self._tools).decode()
+                await self.db.write(mcp_listings.put, self.name, self._identity, listing)
+                self._is_listed = True
             return self._connection
 
     async def close(self) -> None:
+        self._closed = True
         if self._connection:
             await self._connection.close()
 
     @property
     def _identity(self) -> str:
-        url = self.settings.url.get_secret_value() if self.settings.url else ""
-        return sha256(repr((self.settings.command, url)).encode()).hexdigest()
+        """A server's tools can depend on any of these."""
+        settings = self.settings
+        url = settings.url.get_secret_value() if settings.url else ""
+        given = {name: value.get_secret_value() for name, value in (settings.env | settings.headers).items()}
+        return sha256(repr((settings.command, url, given)).encode()).hexdigest()
 
 
 class Servers:
@@ -82,6 +92,15 @@ class Servers:
         """Stop each server that these settings no longer describe."""
         outdated = [name for name, server in self._servers.items() if settings.get(name) != server.settings]
         await asyncio.gather(*[self._servers.pop(name).close() for name in outdated])
+
+
+async def probe(name: str, settings: McpServerSettings) -> list[RemoteTool]:
+    """Start a server, list its tools and stop it. Raises ServerFailed."""
+    connection = (await asyncio.to_thread(_connection_class))(name, settings)
+    try:
+        return await connection.tools()
+    finally:
+        await connection.close()
 
 
 def _connection_class() -> "type[Connection]":

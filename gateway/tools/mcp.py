@@ -1,6 +1,5 @@
 """The tools of a bot's MCP servers, as tools of ours."""
 
-import asyncio
 import json
 import re
 from functools import partial
@@ -8,17 +7,16 @@ from hashlib import sha256
 
 from pydantic import BaseModel, ConfigDict
 
-from gateway.access import OWNER
 from gateway.attachments.convert import scale_picture
-from gateway.attachments.kept import keep
 from gateway.caller import ChatCaller
 from gateway.errors import Refused, explain
+from gateway.hands import files
+from gateway.hands.consent import need_yes
 from gateway.hands.grants import preset_for
 from gateway.mcp.listing import RemoteTool, ServerFailed
 from gateway.mcp.servers import Server
-from gateway.memories.wording import code
 from gateway.models.interface import ToolSpec
-from gateway.tools.tool import NeedsApproval, Result, Tool
+from gateway.tools.tool import Result, Tool
 
 _LONGEST_NAME = 64
 _LONGEST_DESCRIPTION = 1024
@@ -60,9 +58,10 @@ def _name(full: str) -> str:
 
 
 async def _call(server: Server, tool: str, caller: ChatCaller, /, **arguments: object) -> Result:
-    if server.settings.policy(tool) == "ask" and not caller.approved:
-        shown = {"tool": code(tool), "arguments": code(json.dumps(arguments, ensure_ascii=False))}
-        raise NeedsApproval(caller.words("mcp.request", bot=caller.access.bot, server=server.name, **shown), OWNER)
+    if server.settings.policy(tool) == "ask":
+        need_yes(
+            caller, "mcp.request", tool=f"{server.name}: {tool}", arguments=json.dumps(arguments, ensure_ascii=False)
+        )
     try:
         returned = await server.call(tool, arguments)
     except ServerFailed as failure:
@@ -70,14 +69,7 @@ async def _call(server: Server, tool: str, caller: ChatCaller, /, **arguments: o
     lines, images = [returned.text], []
     for picture in returned.pictures[:_MOST_PICTURES]:
         try:
-            images.append(await _kept(caller, picture))
+            images.append(await files.keep_picture(caller, await scale_picture(picture)))
         except Refused as refusal:
             lines.append(explain(refusal, caller.words))
     return Result("\n".join(lines).strip() or "Done.", images=tuple(images), outside=True)
-
-
-async def _kept(caller: ChatCaller, picture: bytes) -> str:
-    paths = caller.home.paths
-    path = paths.attachments(caller.conversation.id) / f"{sha256(picture).hexdigest()[:32]}.jpg"
-    await asyncio.to_thread(keep, path, await scale_picture(picture))
-    return path.relative_to(paths.root).as_posix()

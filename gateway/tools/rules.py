@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gateway.caller import ChatCaller
+from gateway.errors import NeedsApproval
 from gateway.rules import describe, manage, replies
 from gateway.rules.terms import Terms
 from gateway.store.rules import Rule
-from gateway.tools.tool import NeedsApproval, Result, tool
+from gateway.tools.tool import Result, tool
 
 _WHEN = (
     "in 20m | once 2027-01-04 15:00 | daily 08:00 | weekdays 08:00 | weekends 10:00 | workdays 08:00 (China's"

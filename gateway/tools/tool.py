@@ -21,15 +21,6 @@ class Result:
     outside: bool = False  # `text` is outside content.
 
 
-class NeedsApproval(Exception):
-    """Raised by a tool before it acts, unless `caller.approved`. The same call is made again after a yes."""
-
-    def __init__(self, summary: str, approver: str) -> None:
-        """`summary` shows that person the exact action."""
-        super().__init__(summary)
-        self.summary, self.approver = summary, approver
-
-
 Function = Callable[..., Awaitable[Result]]
 
 

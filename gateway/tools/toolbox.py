@@ -8,9 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 from gateway.approvals.ask import ask
 from gateway.approvals.tool_approval import ToolApproval
 from gateway.caller import Caller
-from gateway.errors import REFUSALS, explain
+from gateway.errors import REFUSALS, NeedsApproval, explain
 from gateway.models.interface import ToolCall
-from gateway.tools.tool import NeedsApproval, Result, Tool, waiting_as
+from gateway.tools.tool import Result, Tool, waiting_as
 
 UNKNOWN_OUTCOME = "Error: the gateway restarted during this call, which may or may not have taken effect."
 
@@ -30,7 +30,9 @@ class Toolbox:
             return Result(UNKNOWN_OUTCOME)
         try:
             given = _JSON_OBJECT.validate_json(call.arguments.strip() or "{}")
-            arguments = chosen.arguments.model_validate({k: v for k, v in given.items() if v is not None})
+            if chosen.arguments.model_config["extra"] == "forbid":  # To another program's tool, null may mean "clear".
+                given = {name: value for name, value in given.items() if value is not None}
+            arguments = chosen.arguments.model_validate(given)
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
             return Result(f"Error: nothing was done. {'; '.join(faults)}")

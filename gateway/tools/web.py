@@ -6,8 +6,9 @@ from pydantic import StringConstraints
 from yarl import URL
 
 from gateway.caller import ChatCaller
-from gateway.errors import explain
-from gateway.tools.tool import NeedsApproval, Result, tool
+from gateway.errors import NeedsApproval, explain
+from gateway.hands.grants import is_owner_alone
+from gateway.tools.tool import Result, tool
 from gateway.web import feeds, pages
 from gateway.web.client import Client, parse_url
 from gateway.web.errors import WebError
@@ -63,8 +64,8 @@ async def web_search(caller: ChatCaller, query: Query, period: Period = "any") -
 
 def _client(caller: ChatCaller) -> Client:
     """The allow-list is for the owner, where nobody else sees the answer."""
-    web, private = caller.settings.web, caller.access.is_owner and not caller.chat.address.is_group
-    return Client(Guard(web, web.allow if private else ()))
+    web = caller.settings.web
+    return Client(Guard(web, web.allow if is_owner_alone(caller) else ()))
 
 
 async def _cleared(caller: ChatCaller, written: str) -> URL:
