@@ -1,12 +1,13 @@
 """Whether a URL was given to the model, or made up by it. One that it made up can carry what it knows to a stranger."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from pydantic_core import from_json
+from pydantic import TypeAdapter, ValidationError
 from yarl import URL
 
+from gateway.approvals.report import reported_tool
 from gateway.caller import ChatCaller
 from gateway.store import feeds, rules
 from gateway.store.history import Record
@@ -17,6 +18,11 @@ from gateway.web.errors import WebError
 _STARTS = r"(?<![\w.@/%=-])(?:https?://)?"
 _ENDS = r"(?=[.,;:!?*]*(?:$|[^\w.,;:!?*~/@$&+%=-]|https?://))"
 
+# Any other tool may show what the model has written, a piece at a time: a file, a note on a server, an old chat.
+_VOUCHING = ("web_fetch", "read_feed", "web_search")
+_QUOTED_ANSWER = re.compile(r'<quote author="you">.*?</quote>', re.DOTALL)
+_ARGUMENTS = TypeAdapter(dict[str, object])
+
 
 async def was_given(caller: ChatCaller, url: URL, as_written: str) -> bool:
     spellings = spellings_of(url, as_written)
@@ -25,8 +31,7 @@ async def was_given(caller: ChatCaller, url: URL, as_written: str) -> bool:
         rule = await caller.home.db.read(rules.get, caller.conversation.rule)
         typed = [rule.body] if rule else []
     else:
-        # Records of no turn are the gateway's asides, which may quote the model.
-        typed = [record.message.text for record in caller.history if record.message.role == "user" and record.turn]
+        typed = list(_from_people(caller.history))
     return (
         any(mentions(text, spellings) for text in typed)
         or _in_a_result(caller.history, spellings)
@@ -54,16 +59,29 @@ def mentions(text: str, spellings: Iterable[str]) -> bool:
     return bool(re.search(f"{_STARTS}(?:{places}){_ENDS}", text, re.ASCII))
 
 
-def _in_a_result(history: Sequence[Record], spellings: set[str]) -> bool:
+def _from_people(history: Sequence[Record]) -> Iterator[str]:
     for record in history:
-        if record.outside and record.message.role == "tool" and mentions(record.message.text, spellings):
+        # Records of no turn are the gateway's asides, which may quote the model.
+        if record.message.role == "user" and record.turn and not reported_tool(record.message.text):
+            yield _QUOTED_ANSWER.sub(" ", record.message.text)
+
+
+def _in_a_result(history: Sequence[Record], spellings: set[str]) -> bool:
+    unanswered: Iterator[str] = iter(())  # By position, since providers repeat their ids.
+    for record in history:
+        message = record.message
+        if message.role == "assistant":
+            if any(mentions(_strings_in(call.arguments), spellings) for call in message.calls):
+                return False  # The model wrote it first, so a later result may only be repeating it.
+            unanswered = (call.name for call in message.calls)
+            continue
+        tool = next(unanswered, None) if message.role == "tool" else reported_tool(message.text)
+        if record.outside and tool in _VOUCHING and mentions(message.text, spellings):
             return True
-        if any(mentions(_strings_in(call.arguments), spellings) for call in record.message.calls):
-            return False  # The model wrote it first, so a later result may only be repeating it.
     return False
 
 
 def _strings_in(arguments: str) -> str:
-    with suppress(ValueError):  # A call that is not JSON was never run.
-        return repr(from_json(arguments))
+    with suppress(ValidationError):  # A call that is not a JSON object was never run.
+        return "\n".join(map(str, _ARGUMENTS.validate_json(arguments).values()))
     return ""
