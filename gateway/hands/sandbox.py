@@ -1,9 +1,12 @@
 """The bubblewrap command line. It names what a command may see, so all else is absent."""
 
+import asyncio
 import shutil
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+import tempfile
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 
@@ -35,8 +38,28 @@ def find() -> str | None:
     return program if program and _works(program) else None
 
 
-def confine(program: str, settings: ShellSettings, workspace: Path, scratch: Path, hide: Collection[Path]) -> list[str]:
-    """What goes before a command. Its temporary files go to `scratch`, so that they take no memory."""
+@asynccontextmanager
+async def confined(
+    program: str, settings: ShellSettings, workspace: Path, hide: Collection[Path]
+) -> AsyncIterator[list[str]]:
+    """What goes before a command. Its temporary files go to a folder on disk, so that they take no memory."""
+    scratch = Path(await asyncio.to_thread(tempfile.mkdtemp, prefix="homing-"))
+    try:
+        yield await asyncio.to_thread(_words, program, settings, workspace, scratch, hide)
+    finally:
+        await asyncio.to_thread(_remove, scratch)
+
+
+def _remove(scratch: Path) -> None:
+    """Python 3.11's own clean-up fails on a deep tree, and before 3.11.8 changes the mode of what a link leads to."""
+    command = ["/bin/sh", "-c", 'chmod -R u+rwX "$0"; rm -rf "$0"', str(scratch)]
+    try:
+        subprocess.run(command, env={"PATH": PATH}, capture_output=True, timeout=60, check=True)
+    except (OSError, subprocess.SubprocessError) as error:
+        log.warning("a command's temporary files are left", folder=str(scratch), cause=type(error).__name__)
+
+
+def _words(program: str, settings: ShellSettings, workspace: Path, scratch: Path, hide: Collection[Path]) -> list[str]:
     words = [program, *_ISOLATION, *(["--share-net"] if settings.network else [])]
     words += ["--bind", str(scratch), "/tmp", "--bind", str(scratch), "/dev/shm", *_system()]
     read_only = ["/", "/dev"]

@@ -6,9 +6,8 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from gateway.caller import ChatCaller
 from gateway.errors import Refused
@@ -37,22 +36,17 @@ async def run(caller: ChatCaller, command: str) -> str:
     if not program:
         environment |= {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
 
-    def prepare(scratch: Path) -> list[str]:
+    def prepare() -> None:
         for folder in (workspace.root.parent, workspace.root):
             folder.mkdir(mode=0o700, exist_ok=True)
         if exposed := workspace.protected.found_in(workspace.root):
             raise Refused("hands.shell_exposes", path=exposed)
-        return (
-            sandbox.confine(program, settings, workspace.root, scratch, workspace.protected.places) if program else []
-        )
 
     try:
-        scratch = await asyncio.to_thread(TemporaryDirectory, prefix="homing-", ignore_cleanup_errors=True)
-        try:
-            words = [*await asyncio.to_thread(prepare, Path(scratch.name)), *_SHELL, command]
-            printed, ending = await _watch(words, workspace.root, environment, settings.seconds)
-        finally:
-            await asyncio.to_thread(scratch.cleanup)
+        await asyncio.to_thread(prepare)
+        confined = sandbox.confined(program, settings, workspace.root, workspace.protected.places) if program else None
+        async with confined or nullcontext([]) as before:
+            printed, ending = await _watch([*before, *_SHELL, command], workspace.root, environment, settings.seconds)
     except (OSError, ValueError) as error:
         raise Refused("hands.not_started", cause=getattr(error, "strerror", error)) from error
     return f"{_ends_of(caller.home.redact(printed.decode(errors='replace')).rstrip())}\n[{ending}]".lstrip("\n")

@@ -1,6 +1,7 @@
 """The real bubblewrap, against files and a server that each test makes."""
 
 import asyncio
+import tempfile
 from contextlib import closing
 
 import pytest
@@ -93,6 +94,17 @@ async def test_time_memory_files_and_output_are_limited(world, workspace, shell)
     assert len(loud) < MOST_SHOWN + 200
     assert "printing too much" in loud
     await until(lambda: not working_in(workspace))
+
+
+async def test_whatever_a_command_leaves_in_tmp_is_removed_and_nothing_else_is_touched(world, outside, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(outside))
+    file = outside / "清单.txt"
+    file.chmod(0o444)
+    await world.start_inside()
+    litter = f"cd /tmp; mkdir -p a {'d/' * 1100}; ln -s {file} a/link; chmod 500 a"
+    assert await commands(world, litter) == ["[Exit code 0.]"]
+    assert list(outside.iterdir()) == [file]
+    assert file.stat().st_mode & 0o777 == 0o444
 
 
 async def test_stop_ends_the_whole_tree(world, workspace):
