@@ -1,5 +1,6 @@
 """The `homing` command. Each subcommand is imported only when it is run, so that help is instant."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -49,6 +50,8 @@ def _launch(
 def main() -> None:
     from gateway.errors import REFUSALS, explain
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Redirected output on Windows cannot encode an emoji.
     try:
         app.meta()
     except (*REFUSALS, OSError) as error:
