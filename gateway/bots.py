@@ -19,6 +19,7 @@ from gateway.memories.write import write
 from gateway.settings.file import Document, table
 from gateway.settings.schema import Settings
 from gateway.store import erasure
+from memory.changes import ChangeSet
 from memory.scope import Scope
 
 T = TypeVar("T")
@@ -33,6 +34,12 @@ class Group:
 
 async def count_entries(home: Home, scope: Scope) -> int:
     return await asyncio.to_thread(lambda: len(home.memory.view([scope]).entries))
+
+
+async def files_left(home: Home, bot: str) -> list[Path]:
+    """The folders that go by its name and hold something. They outlast a bot, and the next of that name gets them."""
+    folders = (home.paths.root / "bots" / bot, home.paths.workspace(bot))
+    return await asyncio.to_thread(lambda: [folder for folder in folders if any(folder.glob("*"))])
 
 
 async def add_bot(
@@ -177,11 +184,12 @@ async def share_group(home: Home, name: str, *, shared: bool) -> None:
     await home.edit_settings(lambda document: table(document, "groups", group.name).update(shared=shared))
 
 
-async def remove_group(home: Home, via: Via, name: str) -> None:
+async def remove_group(home: Home, via: Via, name: str) -> ChangeSet:
     group = group_named(home.settings, name)
-    await memories.delete_scope(owner_caller(home, None, via), Scope("group", name))
+    change = await memories.delete_scope(owner_caller(home, None, via), Scope("group", name))
     await leave_group(home, name, group.bots)
     await home.edit_settings(lambda document: table(document, "groups").pop(name, None))
+    return change
 
 
 async def _seat(home: Home, group: str, bots: Sequence[str], *, joining: bool) -> None:

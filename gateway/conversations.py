@@ -12,16 +12,20 @@ from gateway.store import erasure, search
 MOST_FOUND = 10
 
 
-async def find(home: Home, words: str, within: Sequence[int] | None, most: int = MOST_FOUND) -> list[search.Said]:
+async def find(
+    home: Home, words: str, within: Sequence[int] | None, most: int = MOST_FOUND, scopes: Sequence[str] | None = None
+) -> list[search.Said]:
     while await home.db.write(search.index_more):
         pass  # A batch at a time, so that other work gets the database in between.
-    return await home.db.read(search.find, words, within, most)
+    return await home.db.read(search.find, words, within, most, scopes)
 
 
 async def find_for(caller: ChatCaller, words: str) -> list[search.Said]:
     """Only in what this chat's audience has already heard."""
     within = await caller.home.db.read(search.heard_by, caller.chat, caller.access.person, caller.access.bot)
-    return await find(caller.home, words, within)
+    is_owner_alone = caller.access.is_owner and not caller.chat.address.is_group
+    scopes = None if is_owner_alone else [scope.key for scope in caller.access.reads]
+    return await find(caller.home, words, within, scopes=scopes)
 
 
 async def begin_incognito(caller: ChatCaller) -> None:
@@ -29,6 +33,7 @@ async def begin_incognito(caller: ChatCaller) -> None:
 
 
 async def end_incognito(caller: ChatCaller) -> None:
+    """Safe to repeat, which finishes what a crash left."""
     if (erased := await caller.home.db.write(erasure.end_incognito, caller.chat.id)) is None:
         raise NotYet(0.5)
     await clear_traces(caller.home, erased)

@@ -53,12 +53,12 @@ class Document:
         """Each line that an entry could follow, by its number."""
         return {number: line.strip() for number, line in enumerate(self._visible) if line.strip()}
 
-    def insert(self, spelling: str, below: int | None = None) -> None:
-        """Add an entry below that line, or else last before the index."""
+    def insert(self, *spellings: str, below: int | None = None) -> None:
+        """Add entries below that line, or else last before the index."""
         if below is None:
             end = len(self._lines) if self._index_heading is None else self._index_heading
             below = next((number for number in reversed(range(end)) if self._lines[number].strip()), -1)
-        at, new = below + 1, [f"- {spelling}"]
+        at, new = below + 1, [f"- {spelling}" for spelling in spellings]
         if above := next((item for item in self.items if item.start <= below < item.end), None):
             at = above.end
         elif at < len(self._lines) and not self._lines[at].strip():
@@ -69,8 +69,10 @@ class Document:
             new.append("")
         self._splice(at, at, new)
 
-    def remove(self, item: Item) -> None:
-        self._splice(item.start, item.end, [])
+    def remove(self, *items: Item) -> None:
+        for item in sorted(items, key=lambda item: item.start, reverse=True):
+            del self._lines[item.start : item.end]
+        self._parse()
 
     def replace(self, item: Item, spelling: str) -> None:
         first = self._lines[item.start]

@@ -1,5 +1,6 @@
 """A change set being worked out on copies of the files. Nothing here writes."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -31,15 +32,18 @@ class DraftFile:
         form = comparable(text)
         return [item for item in self.document.items if comparable(item.entry.text) == form]
 
-    def add(self, spelling: str, below: str | None = None) -> None:
+    def add(self, *spellings: str, below: str | None = None) -> None:
         lines = self.document.prose_and_entries().items() if below else ()
-        self.document.insert(spelling, next((number for number, line in lines if digest(line) == below), None))
-        self.steps.append(Step(None, spelling))
+        self.document.insert(*spellings, below=next((at for at, line in lines if digest(line) == below), None))
+        self.steps += [Step(None, spelling) for spelling in spellings]
 
-    def remove(self, item: Item) -> None:
-        above = [line for number, line in self.document.prose_and_entries().items() if number < item.start]
-        self.document.remove(item)
-        self.steps.append(Step(item.spelling, None, digest(above[-1]) if above else None))
+    def remove(self, *items: Item) -> None:
+        lines = self.document.prose_and_entries()
+        staying = sorted(lines.keys() - {number for item in items for number in range(item.start, item.end)})
+        for item in sorted(items, key=lambda item: item.start):
+            above = bisect(staying, item.start)
+            self.steps.append(Step(item.spelling, None, digest(lines[staying[above - 1]]) if above else None))
+        self.document.remove(*items)
         self._only_if_filled |= bool(self.topic)
 
     def replace(self, item: Item, spelling: str) -> None:
@@ -78,7 +82,7 @@ class DraftFile:
         elif old:
             self.remove(old)
         elif new:
-            self.add(new, step.below)
+            self.add(new, below=step.below)
 
     def _load(self, text: str | None) -> None:
         self.document = Document(self.scope, self.topic, text)

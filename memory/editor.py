@@ -1,13 +1,15 @@
 """What each edit means, and what is refused: secrets first, then limits."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import groupby
 
 from memory.document import Item
 from memory.draft import Draft, DraftFile
 from memory.edits import Add, Clear, Edit, Fill, Move, Remove, Replace, WriteFile
-from memory.entry import Entry, one_line
+from memory.entry import Entry, comparable, one_line
 from memory.erasing import Unwanted
 from memory.errors import MemoryRefused
 from memory.scope import Scope, new_topic, topic_form
@@ -26,24 +28,13 @@ class Editor:
         self._worded: dict[DraftFile, None] = {}
 
     def make(self, edits: Sequence[Edit]) -> None:
-        for edit in edits:
-            match edit:
-                case Add():
-                    self._add(edit)
-                case Remove():
-                    file, item = self._locate(edit.entry)
-                    file.remove(item)
-                case Replace():
-                    self._replace(edit)
-                case Move():
-                    self._move(edit)
-                case Clear():
-                    for file in self._draft.files(edit.scope):
-                        file.delete()
-                case Fill():
-                    self._fill(edit)
-                case WriteFile():
-                    self._draft.whole_file(edit.scope, edit.path).edit(edit.text, edit.was, self._secrets)
+        # Each edit parses its files again, so the entries that go the same way go together.
+        for route, run in groupby(edits, _route):
+            if route:
+                self._move([edit for edit in run if isinstance(edit, Move)])
+            else:
+                for edit in run:
+                    self._make(edit)
         self._finish()
 
     def erase(self, unwanted: Unwanted, places: Iterable[tuple[Scope, str]]) -> None:
@@ -52,12 +43,29 @@ class Editor:
         for file in files:
             if unwanted.is_in(file.topic):
                 file.delete()
-            while item := next((item for item in file.document.items if unwanted.is_in(item.entry.text)), None):
-                file.remove(item)
+            if items := [item for item in file.document.items if unwanted.is_in(item.entry.text)]:
+                file.remove(*items)
         self._finish()
         for file in files:
             if file.after is not None:
                 file.document.reword_prose(unwanted.blank)
+
+    def _make(self, edit: Edit) -> None:
+        match edit:
+            case Add():
+                self._add(edit)
+            case Remove():
+                file, (item,) = self._locate(edit.entry)
+                file.remove(item)
+            case Replace():
+                self._replace(edit)
+            case Clear():
+                for file in self._draft.files(edit.scope):
+                    file.delete()
+            case Fill():
+                self._fill(edit)
+            case WriteFile():
+                self._draft.whole_file(edit.scope, edit.path).edit(edit.text, edit.was, self._secrets)
 
     def _finish(self) -> None:
         for file in self._draft.changed():
@@ -88,7 +96,7 @@ class Editor:
             new = replace(new, expires=edit.expires)
         if edit.disabled != "keep":
             new = replace(new, disabled=edit.disabled)
-        file, item = self._locate(old)
+        file, (item,) = self._locate(old)
         if reworded and any(twin is not item and twin.entry.is_live(self._today) for twin in file.twins(new.text)):
             file.remove(item)
         elif new != old:
@@ -96,26 +104,38 @@ class Editor:
             if reworded:
                 self._worded[file] = None
 
-    def _move(self, edit: Move) -> None:
-        entry = edit.entry
-        source, item = self._locate(entry)
-        if find_secret(entry.text[:MAIN_FILE_LIMIT], self._secrets):  # It was typed into the file by hand.
-            raise MemoryRefused("secret_moved", text=mask(entry.text, self._secrets)[:60])
-        if edit.topic is None:
-            topic = self._known_topic(edit.scope, entry.topic) or entry.topic
+    def _move(self, edits: Sequence[Move]) -> None:
+        """They all take one route."""
+        first = edits[0]
+        source, items = self._locate(*(edit.entry for edit in edits))
+        for entry in (item.entry for item in items):
+            if find_secret(entry.text[:MAIN_FILE_LIMIT], self._secrets):  # It was typed into the file by hand.
+                raise MemoryRefused("secret_moved", text=mask(entry.text, self._secrets)[:60])
+        if first.topic is None:
+            topic = self._known_topic(first.scope, source.topic) or source.topic
         else:
-            topic = self._topic(edit.scope, edit.topic)
-        target = self._draft.file(edit.scope, topic)
+            topic = self._topic(first.scope, first.topic)
+        target = self._draft.file(first.scope, topic)
         if target is source:
             return
-        twins = target.twins(entry.text)
-        if not twins:
-            target.add(item.spelling)
+        there, arriving = self._one_of_each(target.document.items), self._one_of_each(items)
+        for form, item in arriving.items():
+            if form in there and item.entry.is_live(self._today) and not there[form].entry.is_live(self._today):
+                target.replace(target.twins(item.entry.text)[0], item.spelling)
+        if new := [item.spelling for form, item in arriving.items() if form not in there]:
+            target.add(*new)
             self._worded[target] = None
-        elif entry.is_live(self._today) and not any(twin.entry.is_live(self._today) for twin in twins):
-            target.replace(twins[0], item.spelling)
-        if not edit.copy:
-            source.remove(item)
+        if not first.copy:
+            source.remove(*items)
+
+    def _one_of_each(self, items: Iterable[Item]) -> dict[str, Item]:
+        """By wording: the first that holds today, if any does."""
+        chosen: dict[str, Item] = {}
+        for item in items:
+            known = chosen.setdefault(form := comparable(item.entry.text), item)
+            if item.entry.is_live(self._today) and not known.entry.is_live(self._today):
+                chosen[form] = item
+        return chosen
 
     def _fill(self, edit: Fill) -> None:
         """It takes no room into account: a file that was oversized where it came from still opens here."""
@@ -127,12 +147,19 @@ class Editor:
             raise MemoryRefused("not_empty", scope=edit.scope.key)
         file.fill(edit.text)
 
-    def _locate(self, entry: Entry) -> tuple[DraftFile, Item]:
-        if not entry.topic or entry.topic in self._draft.topics(entry.scope):
-            file = self._draft.file(entry.scope, entry.topic)
-            if item := file.find(entry):
-                return file, item
-        raise MemoryRefused("changed")
+    def _locate(self, *entries: Entry) -> tuple[DraftFile, list[Item]]:
+        """They are all of one file. An entry that is there twice can be given twice."""
+        scope, topic = entries[0].scope, entries[0].topic
+        if topic and topic not in self._draft.topics(scope):
+            raise MemoryRefused("changed")
+        file, wanted, items = self._draft.file(scope, topic), Counter(entries), []
+        for item in file.document.items:
+            if wanted[item.entry]:
+                wanted[item.entry] -= 1
+                items.append(item)
+        if wanted.total():
+            raise MemoryRefused("changed")
+        return file, items
 
     def _topic(self, scope: Scope, name: str) -> str:
         self._refuse_secret(name)
@@ -156,6 +183,10 @@ class Editor:
         # Anything longer is refused for its length, so a huge paste need not be scanned.
         if kind := find_secret(text[:MAIN_FILE_LIMIT], self._secrets):
             raise MemoryRefused("secret", kind=kind)
+
+
+def _route(edit: Edit) -> tuple[object, ...]:
+    return (edit.entry.scope, edit.entry.topic, edit.scope, edit.topic, edit.copy) if isinstance(edit, Move) else ()
 
 
 def limit_of(topic: str) -> int:

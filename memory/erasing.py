@@ -1,5 +1,6 @@
 """A text that must go from everywhere, matched as `forget` matches: whatever the case and spacing."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,16 +27,14 @@ class Unwanted:
     def is_in(self, text: str) -> bool:
         return self._pattern.search(text) is not None
 
-    def spellings_in(self, text: str) -> list[str]:
-        return self._pattern.findall(text)
-
     def blank(self, text: str) -> str:
         return self._pattern.sub(ERASED, text)
 
     def files_under(self, folder: Path) -> Iterator[Path]:
         """Whatever still has it, such as an editor's backup."""
         for path in sorted(folder.rglob("*")):
-            if self.is_in(path.name) or (path.is_file() and self.is_in(path.read_bytes().decode(errors="replace"))):
+            is_readable = os.access(path, os.R_OK) and path.is_file()
+            if self.is_in(path.name) or (is_readable and self.is_in(path.read_bytes().decode(errors="replace"))):
                 yield path
 
     def out_of(self, record: Record) -> Record:
@@ -68,7 +67,6 @@ class Unwanted:
             return patch.loosened(steps)
         # The file was deleted, so this is the only copy of its prose.
         document = Document(scope, patch.topic, "".join(each.old for each in patch.splices))
-        while item := next((item for item in document.items if self.is_in(item.entry.text)), None):
-            document.remove(item)
+        document.remove(*(item for item in document.items if self.is_in(item.entry.text)))
         document.reword_prose(self.blank)
         return replace(patch.loosened(steps), splices=(Splice(0, document.text, ""),))

@@ -14,6 +14,14 @@ from gateway.store.database import Tx
 from gateway.store.requests import Request
 
 _KINDS: tuple[type[Action], ...] = (ToolApproval, MemoryProposal, Findings)
+# After any other refusal, such as a busy lock, a full file or a bad wording, the person can try again.
+_FINAL = (
+    "approvals.asker_gone",
+    "memory.no_longer_open",
+    "memory_refused.changed",
+    "memory_refused.file_changed",
+    "memory_refused.unfinished",
+)
 
 
 async def waiting_for(caller: Caller) -> list[Request]:
@@ -28,9 +36,8 @@ async def approve(caller: Caller, number: int, wording: str = "") -> str:
     request = await db.write(_claim, caller, number, "approved")
     try:
         outcome = await action_of(request).run(await _approver(caller, request), request, wording)
-    except REFUSALS:
-        # The fault may be in the new wording, and then the person can try another.
-        await db.write(requests.set_state, number, "waiting" if wording else "failed")
+    except REFUSALS as refusal:
+        await db.write(requests.set_state, number, "failed" if refusal.key in _FINAL else "waiting")
         raise
     await db.write(_tell_asker, caller, request, caller.words("approvals.was_approved", number=number))
     caller.home.changed.set()

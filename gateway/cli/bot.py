@@ -56,6 +56,9 @@ async def add(
         else:
             await bots.add_bot(home, name, model, group, directory and _absolute(directory))
         show(home.words("bots.added", bot=name))
+        for folder in await bots.files_left(home, name):
+            if folder == home.paths.workspace(name) or not (source or directory):
+                show(home.words("bots.files_inherited", bot=name, folder=folder))
 
 
 @app.command
@@ -121,6 +124,8 @@ async def remove(
         choices = {"delete_memory": delete_memory, "delete_conversations": delete_conversations}
         heir = await bots.remove_bot(home, "cli", name, move_to=move_memory_to, **choices)
         show(home.words("bots.removed_erased" if delete_conversations else "bots.removed", bot=name, heir=heir))
+        for folder in await bots.files_left(home, name):
+            show(home.words("bots.files_left", bot=name, folder=folder))
 
 
 def _absolute(path: Path) -> Path:

@@ -71,8 +71,10 @@ async def remove(name: str, /, *, yes: Flag = False) -> None:
         entries = await bots.count_entries(home, Scope("group", bots.group_named(home.settings, name).name))
         if not yes:
             await confirm(home.words("bots.confirm_remove_group", group=name, count=entries))
-        await bots.remove_group(home, "cli", name)
+        change = await bots.remove_group(home, "cli", name)
         show(home.words("bots.group_removed", group=name))
+        if change.scopes:
+            show(home.words("bots.group_restorable", group=name, number=change.number))
 
 
 async def _show(home: Home, name: str) -> None:

@@ -5,8 +5,9 @@ from gateway.approvals.ask import describe
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
 from gateway.errors import Refused
+from gateway.memories.typed import is_only_numbers
 
-_NUMBER = re.compile(r"[#＃]?(\d{1,9})(?!\d)[\s,，:：。]*(.*)", re.DOTALL)
+_NUMBER = re.compile(r"[#＃]?(\d{1,9})(?!\d)(?:[\s,，、:：。!！]|\.(?!\w))*(.*)", re.DOTALL)
 _MOST_SHOWN = 5
 
 
@@ -17,7 +18,12 @@ async def ok(caller: ChatCaller, rest: str) -> str:
 
 @command("no", "拒绝")
 async def no(caller: ChatCaller, rest: str) -> str:
-    return await settle.refuse(caller, _numbered(rest)[0]) if rest else await _listing(caller)
+    if not rest:
+        return await _listing(caller)
+    number, remark = _numbered(rest)
+    if remark and is_only_numbers(remark):
+        raise Refused("approvals.one_at_a_time", number=number)
+    return await settle.refuse(caller, number)
 
 
 def _numbered(rest: str) -> tuple[int, str]:

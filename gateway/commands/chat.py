@@ -1,10 +1,12 @@
+import unicodedata
+
 from gateway import conversations
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
 from gateway.errors import Refused
 from gateway.store import history
 
-_ON, _OFF = ("on", "开", "开启", "开始"), ("off", "关", "关闭", "结束", "退出")
+_ON, _OFF = ("on", "开", "开启", "开始"), ("off", "end", "stop", "exit", "关", "关闭", "结束", "退出")
 
 
 @command("new", "新对话", takes_text=False)
@@ -23,12 +25,11 @@ async def incognito(caller: ChatCaller, rest: str) -> str:
     """Bare, it only ever starts: a toggle would undo itself if a restart ran it twice, or a person lost count."""
     if caller.chat.address.is_group:
         raise Refused("chat.direct_only", command="incognito")
-    if rest.lower() in _OFF:
-        if not caller.chat.incognito:
-            return caller.words("chat.not_incognito")
+    word = unicodedata.normalize("NFKC", rest).lower().strip("。.! ")
+    if word in _OFF:
         await conversations.end_incognito(caller)
-        return caller.words("chat.incognito_ended")
-    if rest and rest.lower() not in _ON:
+        return caller.words("chat.incognito_ended" if caller.chat.incognito else "chat.not_incognito")
+    if word and word not in _ON:
         raise Refused("chat.incognito_usage")
     if not caller.chat.incognito:
         await conversations.begin_incognito(caller)

@@ -43,7 +43,7 @@ def _arguments(rest: str) -> _Arguments:
     while option := _OPTION.match(rest):
         given |= {name: value for name, value in option.groupdict().items() if value}
         rest = rest[option.end() :]
-    if re.match(r"(--|—)[a-z]", rest):
+    if re.match(r"(--|—{1,2}|–|－－)([a-z]|团队|全局|机器人|个人|群组|主题|到期)", rest):
         raise Refused("memory.unknown_option", option=rest.split()[0][:20])
     return _Arguments(rest, **given)
 
@@ -82,6 +82,8 @@ async def forget(caller: ChatCaller, rest: str) -> str:
         raise Refused("memory.forget_usage")
     if re.fullmatch(r"[#＃]\d+", given.text):
         return await _delete(caller, given.text)
+    if re.fullmatch(r"\d{1,3}", given.text):  # It would delete whichever entry has those digits in it.
+        raise Refused("memory.number_or_words", number=given.text)
     return _forgotten(caller, await memories.forget(caller, given.text, given.scope, given.topic))
 
 
@@ -119,7 +121,7 @@ async def _help(caller: ChatCaller, _: str) -> str:
 
 async def _edit(caller: ChatCaller, rest: str) -> str:
     # The new wording may itself begin with a number.
-    if not (typed := re.fullmatch(r"[#＃]?(\d{1,9})(?!\d)[\s,，:：]*+(.+)", rest, re.DOTALL)):
+    if not (typed := re.fullmatch(r"[#＃]?(\d{1,9})(?!\d)(?:[\s,，、:：。]|\.(?!\w))*+(.+)", rest, re.DOTALL)):
         raise Refused("memory.edit_usage")
     return wording.outcome(caller, await memories.edit(caller, int(typed[1]), typed[2]))
 

@@ -6,7 +6,8 @@ from datetime import date, datetime
 from functools import partial
 
 from gateway.caller import Caller
-from gateway.memories.reach import may_review, off_loop, open_scopes, scope_key, scopes_to_read, sees_all
+from gateway.errors import Refused
+from gateway.memories.reach import in_group, may_review, off_loop, open_scopes, scope_key, scopes_to_read, sees_all
 from gateway.memories.write import author_of
 from memory.changes import ChangeSet
 from memory.entry import comparable
@@ -31,6 +32,7 @@ async def undo(caller: Caller) -> ChangeSet:
 
 async def changes(caller: Caller) -> list[ChangeSet]:
     """Those of the last 30 days, newest first."""
+    _refuse_in_group(caller)
     return await off_loop(caller, partial(caller.home.memory.changes, _reach(caller)))
 
 
@@ -42,6 +44,7 @@ async def restore(caller: Caller, number: int, only: int | None = None) -> Chang
 
 async def log(caller: Caller, wanted: LogFilter, limit: int) -> list[Line]:
     """The latest lines of the journal that fit, oldest first."""
+    _refuse_in_group(caller)
     keys, text = await _journal_scopes(caller, wanted.scope), comparable(wanted.text)
 
     def fits(line: Line) -> bool:
@@ -62,6 +65,12 @@ async def _journal_scopes(caller: Caller, name: str) -> set[str] | None:
         return {Scope.parse(scope_key(name)).key} if name else None
     # What the owner has since removed from a shared scope was perhaps never meant for its readers.
     return {scope.key for scope in await scopes_to_read(caller, name) if may_review(caller, frozenset([scope]))}
+
+
+def _refuse_in_group(caller: Caller) -> None:
+    """The past holds entries that have since been deleted, or moved to where the group cannot read them."""
+    if in_group(caller):
+        raise Refused("memory.past_is_private")
 
 
 def _reach(caller: Caller) -> Reach:

@@ -11,6 +11,7 @@ from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused
 from gateway.memories import wording
 from gateway.memories.reach import in_group, may_review, off_loop
+from gateway.memories.typed import is_only_numbers
 from gateway.store import people
 from gateway.store.requests import Request
 from memory.changes import Author, ChangeSet
@@ -31,6 +32,8 @@ class MemoryProposal(Action):
             raise Refused("memory.no_longer_open", number=request.id)
         edits = self.edits
         if wording:
+            if is_only_numbers(wording):
+                raise Refused("approvals.one_at_a_time", number=request.id)
             if not (worded := _worded(edits)):
                 raise Refused("approvals.not_editable", number=request.id)
             edits = (replace(worded, text=wording),)

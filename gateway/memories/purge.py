@@ -10,11 +10,10 @@ from gateway.errors import Refused
 from gateway.memories.numbers import mark_of
 from gateway.memories.reach import off_loop, sees_all
 from gateway.memories.write import author_of
-from gateway.store import entry_numbers, search
+from gateway.store import entry_numbers, purging
 from gateway.store.database import Tx
-from gateway.store.search import Place
+from gateway.store.purging import Place
 from memory.changes import ChangeSet
-from memory.entry import one_line
 from memory.erasing import Unwanted
 from memory.errors import MemoryRefused
 
@@ -25,7 +24,7 @@ class Purged:
     places: Sequence[Place]
     """The conversations that have the text, or that had it, if it was erased there too."""
     files: Sequence[Path]
-    """Those that still have it and are not memory's to change, such as an editor's backup or BOT.md."""
+    """Those that still have it and are not memory's to change, such as an editor's backup or an attachment."""
     unread: Sequence[MemoryRefused]
 
 
@@ -34,26 +33,20 @@ async def preview_purge(caller: Caller, text: str) -> ChangeSet:
 
 
 async def purge(caller: Caller, text: str, *, conversations: bool = False) -> Purged:
-    home, text = caller.home, one_line(text)
+    home = caller.home
     change = await _from_memory(caller, unwanted := Unwanted(text), dry_run=False)
     view = await off_loop(caller, lambda: home.memory.view(home.memory.scopes()))
     marks = await off_loop(caller, lambda: set(map(mark_of, view.entries)))
-    # The database is searched to the letter, and entries may space the text otherwise.
-    spellings = {text, *(each for entry in change.removed for each in unwanted.spellings_in(entry.text))}
 
     def from_database(tx: Tx) -> list[Place]:
         entry_numbers.keep_only(tx, marks)  # A digest would confirm a guess.
-        for spelling in spellings:
-            search.erase_from_prompts(tx, spelling)
-        places = {(p.account, p.address, p.bot): p for each in spellings for p in search.places_with(tx, each)}
-        for spelling in spellings if conversations else ():
-            search.erase_from_conversations(tx, spelling)
-        return list(places.values())
+        return purging.purge(tx, unwanted, conversations=conversations)
 
     places = await home.db.write(from_database)
     await home.db.scrub()
-    bots, directories = home.paths.root / "bots", {directory_of(home, bot).root for bot in home.settings.bots}
-    folders = (home.paths.memory, bots, *sorted(each for each in directories if not each.is_relative_to(bots)))
+    own = [home.paths.root / folder for folder in ("memory", "bots", "workspaces", "attachments")]
+    directories = {directory_of(home, bot).root for bot in home.settings.bots}
+    folders = (*own, *sorted(each for each in directories if not each.is_relative_to(home.paths.root)))
     files = await off_loop(caller, lambda: [file for folder in folders for file in unwanted.files_under(folder)])
     return Purged(change, places, files, [page.problems[0] for page in view.pages() if page.size is None])
 

@@ -19,6 +19,11 @@ def expiry_in(text: str) -> date | None:
     return None if text.strip().lower() in _NEVER else day_in(text)
 
 
+def is_only_numbers(text: str) -> bool:
+    """As in `2 3`, `-5` or `和 2` after a first number."""
+    return re.fullmatch(r"(?:[\s\d#＃,，、.。~～和-]|and)+", text) is not None
+
+
 def change_in(text: str) -> tuple[int, int | None]:
     """A change's number, and after a dot that of one of its items."""
     if not (typed := re.fullmatch(r"[#＃]?(\d{1,9})(?:[.．。](\d{1,9}))?[.。]?", text.strip())):

@@ -45,10 +45,13 @@ def retire_bot(tx: Tx, bot: str, heir: str, accounts: Sequence[str], *, erase: b
     values = {"bot": bot, "heir": heir, "accounts": json.dumps(accounts), "incognito": INCOGNITO, "erase": erase}
     own_chats = "chat IN (SELECT id FROM chats WHERE account IN (SELECT value FROM json_each(:accounts)))"
     select = "SELECT id FROM conversations WHERE bot = :bot AND (:erase OR rule = :incognito)"
-    erased = _empty(tx, [row["id"] for row in tx.execute(select, values)])
+    erased = [row["id"] for row in tx.execute(select, values)]
+    _drop_letters_of(tx, erased)
+    _empty(tx, erased)
     if erase:
-        tx.execute(f"UPDATE inbox SET text = '', extras = NULL WHERE {own_chats}", values)
         tx.execute(f"DELETE FROM outbox WHERE {own_chats}", values)
+        tx.execute(f"UPDATE inbox SET text = '', extras = NULL WHERE {own_chats}", values)
+        tx.execute("DELETE FROM requests WHERE bot = :bot", values)
         search.drop_index(tx)
     for change in (
         "UPDATE conversations SET bot = :heir, rule = NULL WHERE bot = :bot",
@@ -60,7 +63,21 @@ def retire_bot(tx: Tx, bot: str, heir: str, accounts: Sequence[str], *, erase: b
         f"UPDATE outbox SET state = 'rejected' WHERE state IN ('draft', 'pending', 'held', 'stalled') AND {own_chats}",
     ):
         tx.execute(change, values)
+    # Nobody can write in its own chats again, to end what is incognito there.
+    for row in tx.execute(f"SELECT id AS chat FROM chats WHERE {own_chats}", values).fetchall():
+        erased += end_incognito(tx, row["chat"]) or ()
     return erased
+
+
+def _drop_letters_of(tx: Tx, conversations: Sequence[int]) -> None:
+    """The inbox and outbox repeat a turn's words, also where the bot was a guest, by /bot or a summons."""
+    values = {"conversations": json.dumps(conversations)}
+    asked = """
+        state != 'waiting'
+        AND turn IN (SELECT turn FROM messages WHERE conversation IN (SELECT value FROM json_each(:conversations)))
+    """
+    tx.execute(f"DELETE FROM outbox WHERE (chat, reply_to) IN (SELECT chat, key FROM inbox WHERE {asked})", values)
+    tx.execute(f"UPDATE inbox SET text = '', extras = NULL WHERE {asked}", values)
 
 
 def _empty(tx: Tx, conversations: list[int]) -> list[int]:

@@ -1,4 +1,4 @@
-"""Finding text in past conversations, and erasing it from them."""
+"""Finding text in past conversations."""
 
 import json
 import re
@@ -8,8 +8,6 @@ from datetime import datetime
 
 from gateway.store.chats import Chat
 from gateway.store.database import Tx, from_ms
-
-ERASED = "[erased]"
 
 _INDEXED_AT_A_TIME = 1000
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
@@ -22,15 +20,6 @@ class Said:
     role: str
     text: str
     outside: bool
-
-
-@dataclass(frozen=True)
-class Place:
-    account: str
-    address: str
-    bot: str
-    messages: int
-    summaries: int
 
 
 def index_more(tx: Tx) -> bool:
@@ -64,18 +53,28 @@ def heard_by(tx: Tx, chat: Chat, person: str, bot: str) -> list[int]:
     return [row["id"] for row in tx.execute(select, values)]
 
 
-def find(tx: Tx, words: str, conversations: Sequence[int] | None, most: int) -> list[Said]:
-    """The newest messages that hold all the words, but for those still being answered. None searches everywhere."""
+def find(
+    tx: Tx, words: str, conversations: Sequence[int] | None, most: int, scopes: Sequence[str] | None = None
+) -> list[Said]:
+    """The newest messages that hold all the words, but for those still being answered. None searches everywhere.
+
+    With `scopes`, an answer that was written while the bot read any other is left out, as it may repeat that memory.
+    """
     phrases = " ".join(f'"{_spaced(word)}"' for word in re.findall(r"[^\W_]+", words))
     select = """
         SELECT messages.* FROM said CROSS JOIN messages ON messages.id = said.rowid
         WHERE said MATCH :phrases AND turn NOT IN (SELECT id FROM turns)
           AND (:within = 'null' OR conversation IN (SELECT value FROM json_each(:within)))
+          AND (:scopes = 'null' OR role = 'user' OR NOT EXISTS (
+            SELECT 1 FROM json_each((
+                SELECT scopes FROM segments WHERE conversation = messages.conversation AND frozen_after < messages.id
+                ORDER BY id DESC LIMIT 1
+            )) WHERE value NOT IN (SELECT value FROM json_each(:scopes))
+          ))
         ORDER BY said.rowid DESC LIMIT :most
     """
-    rows = (
-        tx.execute(select, {"phrases": phrases, "within": json.dumps(conversations), "most": most}) if phrases else ()
-    )
+    values = {"phrases": phrases, "within": json.dumps(conversations), "scopes": json.dumps(scopes), "most": most}
+    rows = tx.execute(select, values) if phrases else ()
     return [
         Said(row["conversation"], from_ms(row["at"]), row["role"], row["text"], bool(row["outside"])) for row in rows
     ]
@@ -84,67 +83,3 @@ def find(tx: Tx, words: str, conversations: Sequence[int] | None, most: int) -> 
 def _spaced(text: str) -> str:
     # The default tokenizer would take a run of Chinese as one word, and trigrams miss two-character words.
     return _CJK.sub(r" \g<0> ", text)
-
-
-def places_with(tx: Tx, text: str) -> list[Place]:
-    select = f"""
-        SELECT account, address, conversations.bot, sum(is_message) AS messages, sum(NOT is_message) AS summaries
-        FROM (
-            SELECT conversation, 1 AS is_message FROM messages WHERE {_holds("text")} OR {_holds("calls")}
-            UNION ALL SELECT conversation, 1 FROM asides WHERE {_holds("said")}
-            UNION ALL SELECT conversation, 0 FROM segments WHERE {_holds("summary")}
-        ) JOIN conversations ON conversations.id = conversation JOIN chats ON chats.id = chat
-        GROUP BY chat, conversations.bot
-    """
-    return [Place(**row) for row in tx.execute(select, _spellings(text))]
-
-
-def erase_from_prompts(tx: Tx, text: str) -> None:
-    """From the gateway's own copies of memory. What people and bots said is left as it is."""
-    for change in (
-        f"UPDATE segments SET system = '', setup = 'erased', facts = '[]' WHERE {_holds('system')}",
-        f"UPDATE messages SET note = '', facts = '[]' WHERE {_holds('note')} OR {_holds('facts')}",
-        f"UPDATE messages SET text = '{ERASED}' WHERE role = 'tool' AND facts IS NOT NULL AND {_holds('text')}",
-        f"UPDATE messages SET receipt = '' WHERE {_holds('receipt')}",
-        f"DELETE FROM requests WHERE {_holds('summary')} OR {_holds('action')}",
-    ):
-        tx.execute(change, _spellings(text))
-
-
-def erase_from_conversations(tx: Tx, text: str) -> None:
-    pattern = re.compile(re.escape(text), re.IGNORECASE)
-    places = (
-        "messages.text",
-        "asides.said",
-        "segments.summary",
-        "inbox.text",
-        "outbox.text",
-        "requests.outcome",
-        "runs.text",
-    )
-    for table, column in (place.split(".") for place in places):
-        rows = tx.execute(f"SELECT rowid, {column} FROM {table} WHERE {_holds(column)}", _spellings(text)).fetchall()
-        erased = [(pattern.sub(ERASED, said), row) for row, said in rows]
-        tx.executemany(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", erased)
-    # These hold JSON, which a replacement could break.
-    for row in tx.execute(f"SELECT id, calls FROM messages WHERE {_holds('calls')}", _spellings(text)).fetchall():
-        calls = json.dumps([(call, name, "{}") for call, name, _ in json.loads(row["calls"])])
-        tx.execute("UPDATE messages SET calls = ? WHERE id = ?", (calls, row["id"]))
-    tx.execute(f"UPDATE messages SET replay = NULL WHERE {_holds('replay')}", _spellings(text))
-    tx.execute(f"UPDATE inbox SET extras = NULL WHERE {_holds('extras')}", _spellings(text))
-    drop_index(tx)
-
-
-def _holds(column: str) -> str:
-    return f"({' OR '.join(f'instr(lower({column}), lower(:{name}))' for name in _spellings(''))})"
-
-
-def _spellings(text: str) -> dict[str, str]:
-    """As it is, in JSON, and in a model's JSON within ours."""
-
-    def escaped(plain: str, *, ascii_only: bool) -> str:
-        return json.dumps(plain, ensure_ascii=ascii_only)[1:-1]
-
-    once, ascii_once = escaped(text, ascii_only=False), escaped(text, ascii_only=True)
-    twice = {"twice": escaped(once, ascii_only=False), "ascii_twice": escaped(ascii_once, ascii_only=True)}
-    return {"plain": text, "once": once, **twice}

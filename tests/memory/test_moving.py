@@ -62,3 +62,16 @@ async def test_a_scope_that_is_gone_from_the_settings_is_moved_deleted_and_resto
     for change in (deleted, moved):
         await memories.restore(replace(caller, key=f"back {change.number}"), change.number)
     assert files(world) == before
+
+
+def test_a_whole_file_moves_in_order_with_its_twins_merged_and_goes_back_around_a_hand_edit(home):
+    home.write(text := "- 甲 [status: disabled]\n- 乙\n- 乙\n\n## 其余\n\n- 甲\n- 丙\n- 丁\n")
+    home.write("- 丙\n", scope=TEAM)
+    home.apply(*(Move(entry, TEAM) for entry in home.store.view([BOT]).entries))
+    assert (home.read(), home.read(scope=TEAM)) == ("\n## 其余\n\n", "- 丙\n- 甲\n- 乙\n- 丁\n")
+    home.undo()
+    assert home.read() == text
+    home.apply(Move(home.store.view([BOT]).entries[-2], TEAM), Move(home.find("丁"), TEAM))
+    home.write(home.read() + "- 戊\n")
+    home.undo()
+    assert home.read() == text + "- 戊\n"

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from tests.memory.chat import ROOM, in_room, open_room
+from tests.fakes.model import Answer
+from tests.memory.chat import ROOM, in_room, model_calls, open_room, tool_result
 from tests.world import ANN, APP, BO, uses
 
 FOLDERS = {"team": "team", "bot": "bots/assistant", "group": "groups/家", "other": "bots/帮手", "cy": "people/ou_cy"}
@@ -60,3 +61,26 @@ async def test_no_request_or_reply_holds_an_entry_outside_the_audiences_scopes(w
         prompts = [call.prompt for call in world.model.calls[before:]]
         seen[audience].update(re.findall(r"暗号<(\w+)>", "".join(shown + prompts)))
     assert seen == {BO: {*share, "person"}, ROOM: set(share)}
+
+
+async def test_a_group_chat_is_not_shown_the_past_of_an_entry_that_has_left_its_scopes(world):
+    open_room(world, "team")
+    await world.start_inside()
+    for text in ("/remember --team 暗号", "/memory", "/memory move 1 bot"):
+        await world.ask(text)
+    for command in ("/memory log", "/memory changes", "/memory changes 1"):
+        assert await in_room(world, command) == "改动记录只能在私聊里查看。"
+
+
+async def test_a_search_does_not_bring_back_answers_from_a_scope_that_is_no_longer_shared(world):
+    open_room(world, "team")
+    await world.start_inside()
+    world.model.script = lambda _: Answer("暗号是芝麻")
+    await world.ask("暗号是什么", BO)
+    await model_calls(world, "search_chats", BO, keywords="暗号")
+    assert "芝麻" in tool_result(world)
+    world.bot["memory"]["share"] = []
+    await world.apply_settings()
+    await model_calls(world, "search_chats", BO, keywords="暗号")
+    assert "暗号是什么" in tool_result(world)
+    assert "芝麻" not in world.model.calls[-1].prompt

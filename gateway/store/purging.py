@@ -1,0 +1,105 @@
+"""Finding one text wherever the database has it, and erasing it."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from gateway.store.database import Tx
+from gateway.store.search import drop_index
+from memory.erasing import ERASED, Unwanted
+
+_ESCAPES = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))+')
+_PLAIN_COLUMNS = {
+    "messages": ("text",),
+    "asides": ("occasion", "said"),
+    "segments": ("summary",),
+    "inbox": ("text",),
+    "outbox": ("text",),
+    "requests": ("outcome",),
+    "rules": ("title", "body"),
+    "runs": ("text",),
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    account: str
+    address: str
+    bot: str
+    messages: int
+    summaries: int
+    rules: int
+
+
+def purge(tx: Tx, unwanted: Unwanted, *, conversations: bool) -> list[Place]:
+    """Returns the chats that had the text. What was said there is erased only with `conversations`."""
+    tx.create_function("holds", 1, lambda stored: _holds(unwanted, stored))
+    tx.create_function("blanked", 1, lambda stored: _blanked(unwanted, stored))
+    _erase_from_prompts(tx)
+    places = _places(tx)
+    if conversations:
+        _erase_from_conversations(tx)
+    return places
+
+
+def _erase_from_prompts(tx: Tx) -> None:
+    for change in (
+        "UPDATE segments SET system = '', setup = 'erased', facts = '[]' WHERE holds(system) OR holds(facts)",
+        "UPDATE messages SET note = '', facts = '[]' WHERE holds(note) OR holds(facts)",
+        f"UPDATE messages SET text = '{ERASED}' WHERE role = 'tool' AND facts IS NOT NULL AND holds(text)",
+        "UPDATE messages SET receipt = '' WHERE holds(receipt)",
+        "DELETE FROM requests WHERE holds(summary) OR holds(action)",
+    ):
+        tx.execute(change)
+
+
+def _places(tx: Tx) -> list[Place]:
+    """A command and its reply are only in the inbox and outbox, which also repeat the recent messages."""
+    select = """
+        SELECT account, address, found.bot, max(sum(kind = 'message'), sum(kind = 'letter')) AS messages,
+            sum(kind = 'summary') AS summaries, sum(kind = 'rule') AS rules
+        FROM (
+            SELECT chat, bot, kind FROM (
+                SELECT conversation, 'message' AS kind FROM messages WHERE holds(text) OR holds(calls)
+                UNION ALL SELECT conversation, 'message' FROM asides WHERE holds(occasion) OR holds(said)
+                UNION ALL SELECT conversation, 'summary' FROM segments WHERE holds(summary)
+            ) JOIN conversations ON conversations.id = conversation
+            UNION ALL SELECT chat, bot, 'rule' FROM rules WHERE holds(title) OR holds(body)
+            UNION ALL SELECT chat, bot, 'letter' FROM (
+                SELECT chat FROM inbox WHERE holds(text) UNION ALL SELECT chat FROM outbox WHERE holds(text)
+            ) JOIN chats ON chats.id = chat
+        ) AS found JOIN chats ON chats.id = chat
+        GROUP BY chat, found.bot
+    """
+    return [Place(**row) for row in tx.execute(select)]
+
+
+def _erase_from_conversations(tx: Tx) -> None:
+    for table, columns in _PLAIN_COLUMNS.items():
+        for column in columns:
+            tx.execute(f"UPDATE {table} SET {column} = blanked({column}) WHERE holds({column})")
+    # These hold JSON, which a replacement could break.
+    for row in tx.execute("SELECT id, calls FROM messages WHERE holds(calls)").fetchall():
+        calls = json.dumps([(call, name, "{}") for call, name, _ in json.loads(row["calls"])])
+        tx.execute("UPDATE messages SET calls = ? WHERE id = ?", (calls, row["id"]))
+    tx.execute("UPDATE messages SET replay = NULL WHERE holds(replay)")
+    tx.execute("UPDATE inbox SET extras = NULL WHERE holds(extras)")
+    drop_index(tx)
+
+
+def _holds(unwanted: Unwanted, stored: str | None) -> bool:
+    """As it is, in JSON, or in a model's JSON within ours."""
+    if not stored:
+        return False
+    if unwanted.is_in(stored):
+        return True
+    return "\\" in stored and (unwanted.is_in(once := _unescaped(stored)) or unwanted.is_in(_unescaped(once)))
+
+
+def _blanked(unwanted: Unwanted, stored: str) -> str:
+    blanked = unwanted.blank(stored)
+    return ERASED if _holds(unwanted, blanked) else blanked
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
