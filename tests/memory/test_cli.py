@@ -97,7 +97,7 @@ async def test_a_purge_names_what_still_has_the_text_and_can_erase_that_too(worl
 
     printed = await memory("purge 心理医生")
     assert all(
-        part in printed for part in ("已抹除 1 条", str(backup), "feishu:assistant", "1 条消息", "--conversations")
+        part in printed for part in ("已抹除 1 条", str(backup), "feishu:assistant", "3 条消息", "--conversations")
     )
     await world.ask("你好")
     assert world.model.calls[-1].prompt.count("心理医生") == 1
