@@ -27,7 +27,7 @@ def file(tmp_path):
         ('language = "cn"', "language: write one of 'zh', 'en'"),
         ("language = “zh”", "not valid TOML: Invalid value (at line 1, column 12)"),
         ('[console]\nport = "abc"', "console.port: write a number"),
-        ("[console]\nport = 70000", "console.port: Input should be less than or equal to 65535"),
+        ("[console]\nport = 70000", "console.port: write a number of at most 65535"),
         (f'[providers]\ndeepseek = "{SECRET}"', "providers.deepseek: this is a table"),
         (f'[providers.mine]\napi_key = "{SECRET}"', "providers.mine.base_url: add the provider's address"),
         ('[providers.mine]\nbase_url = "127.0.0.1:8080"', "providers.mine.base_url: write a full address"),
