@@ -15,6 +15,8 @@ from gateway.attachments.transcribe import transcribe
 from gateway.caller import ChatCaller
 from gateway.errors import Refused
 from gateway.hands.workspace import Workspace
+from gateway.models.interface import Usage
+from gateway.usage import caps, spending
 
 _SOUNDS = (".flac", ".m4a", ".mp3", ".ogg", ".silk", ".wav")
 _RETRY_SECONDS = 0.5
@@ -90,7 +92,10 @@ class Reader:
         suffix = _suffix(attachment) if _suffix(attachment) in _SOUNDS else ".ogg"
 
         async def fetch() -> bytes:
-            return (await transcribe(self._caller.settings, model, await self.fetch(attachment), suffix)).encode()
+            await caps.check(self._caller, model)
+            heard = await transcribe(self._caller.settings, model, await self.fetch(attachment), suffix)
+            await spending.record(self._caller, model, Usage())
+            return heard.encode()
 
         path = await self._kept(attachment, ".txt", fetch)
         if not (text := await asyncio.to_thread(path.read_text, "utf-8")).strip():

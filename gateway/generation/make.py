@@ -15,8 +15,8 @@ from gateway.hands import files
 from gateway.hands.grants import may_change
 from gateway.hands.workspace import Workspace
 from gateway.models.interface import Usage
-from gateway.store import outbox, usage
-from gateway.usage import caps
+from gateway.store import outbox
+from gateway.usage import caps, spending
 
 POLL_SECONDS = 5.0
 LONGEST_VIDEO_WAIT = 20 * 60  # A turn has half an hour.
@@ -34,7 +34,8 @@ async def image(caller: ChatCaller, model: str, fields: Mapping[str, str]) -> st
     api = Api(caller.settings, model)
     async with _telling(caller, lambda: caller.words("generation.drawing")):
         pictures = await api.draw(fields)
-        await _record(caller, model, pictures.usage or Tokens())
+        tokens = pictures.usage or Tokens()
+        await spending.record(caller, model, Usage(input=tokens.input_tokens or 0, output=tokens.output_tokens or 0))
         data = await api.picture(pictures.data[0])
     if not (suffix := suffix_of(data)):
         raise api.failure("the answer is not a picture")
@@ -46,7 +47,7 @@ async def video(caller: ChatCaller, model: str, fields: Mapping[str, str]) -> st
     await caps.check(caller, model)
     api = Api(caller.settings, model)
     job = await api.start_video(fields)
-    await _record(caller, model, Tokens())  # It is paid for even if nobody waits for it.
+    await spending.record(caller, model, Usage())  # It is paid for even if nobody waits for it.
     try:
         async with (
             asyncio.timeout(LONGEST_VIDEO_WAIT),
@@ -70,13 +71,6 @@ async def _next_state(api: Api, job: Job) -> Job:
         except Refused as refusal:
             log.info("no word of a video", cause=refusal.details.get("cause"))
     return await api.progress(job)
-
-
-async def _record(caller: ChatCaller, model: str, tokens: Tokens) -> None:
-    access, conversation = caller.access, caller.conversation
-    spender = usage.Spender(access.bot, access.person, conversation.rule if caller.via == "rule" else 0)
-    used = Usage(input=tokens.input_tokens or 0, output=tokens.output_tokens or 0)
-    await caller.home.db.write(usage.add, spender, model, caller.home.now(), used)
 
 
 async def _hand_over(caller: ChatCaller, data: bytes, suffix: str) -> str | None:

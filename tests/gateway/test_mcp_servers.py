@@ -19,6 +19,17 @@ async def test_a_request_shows_the_whole_call_or_is_not_made(world):
     assert '```\n{"path": "\\u202etxt.exe", "line": null}\n```' in world.shown()[-1]
 
 
+async def test_a_new_environment_has_the_server_listed_anew(world):
+    connect(world, command=["sh", "-c", '[ -z "$BROKEN" ] && exec "$@"', "-", *SERVER])
+    await world.start_inside()
+    await world.ask("你好")
+    assert "notes__whoami" in world.model.calls[-1].tools
+    world.settings["mcp"]["notes"]["env"] = {"BROKEN": "1"}
+    await world.apply_settings()
+    await world.ask("你好")
+    assert "notes__whoami" not in world.model.calls[-1].tools
+
+
 async def test_a_start_that_was_stopped_is_finished_later_and_a_dropped_server_stays_down(world):
     started = world.folder / "started"
     connect(world, command=["sh", "-c", 'touch "$0"; exec "$@"', str(started), *SERVER])
