@@ -92,6 +92,8 @@ class Editor:
         if reworded:
             expires = None if old.is_expired(self._today) else old.expires
             new = replace(old, text=self._checked(edit.text), source=self._source, added=self._today, expires=expires)
+        elif edit.renewed:
+            new = replace(old, source=self._source, added=self._today)
         if edit.expires != "keep":
             new = replace(new, expires=edit.expires)
         if edit.disabled != "keep":

@@ -44,6 +44,8 @@ class Replace:
     text: str
     expires: date | Literal["keep"] | None = "keep"
     disabled: bool | Literal["keep"] = "keep"
+    renewed: bool = False
+    """Takes a new source and date even with the same wording."""
     op: Literal["replace"] = field(default="replace", kw_only=True, repr=False)
 
 

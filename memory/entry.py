@@ -99,8 +99,10 @@ def read_date(text: str) -> date | None:
 
 
 def _last_bracket(spelling: str) -> re.Match[str] | None:
-    start = len(spelling)
-    while (start := spelling.rfind("[", 0, start)) >= 0:
+    if not spelling.endswith("]"):
+        return None
+    start, first = len(spelling), spelling.rfind("]", 0, -1) + 1  # A bracket has no `]` inside.
+    while (start := spelling.rfind("[", first, start)) >= 0:
         if bracket := _BRACKET.match(spelling, start):
             return bracket
     return None

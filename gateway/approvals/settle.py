@@ -8,12 +8,10 @@ from gateway.approvals.tool_approval import ToolApproval
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import REFUSALS, Refused
 from gateway.memories.proposal import MemoryProposal
-from gateway.review.request import Findings
 from gateway.store import chats, history, outbox, requests
 from gateway.store.database import Tx
 from gateway.store.requests import Request
 
-_KINDS: tuple[type[Action], ...] = (ToolApproval, MemoryProposal, Findings)
 # After any other refusal, such as a busy lock, a full file or a bad wording, the person can try again.
 _FINAL = (
     "approvals.asker_gone",
@@ -60,7 +58,10 @@ async def refuse(caller: Caller, number: int) -> str:
 
 
 def action_of(request: Request) -> Action:
-    return next(kind for kind in _KINDS if kind.kind == request.kind).model_validate_json(request.action)
+    from gateway.review.request import Findings  # It would bring all of reviewing into each start-up.
+
+    kinds: tuple[type[Action], ...] = (ToolApproval, MemoryProposal, Findings)
+    return next(kind for kind in kinds if kind.kind == request.kind).model_validate_json(request.action)
 
 
 def _may_settle(caller: Caller, request: Request) -> bool:

@@ -5,13 +5,12 @@ from dataclasses import replace
 from gateway import tools
 from gateway.agent.prompt import Prompt
 from gateway.approvals.ask import letter_key
+from gateway.approvals.report import report
 from gateway.approvals.tool_approval import ToolApproval
 from gateway.caller import ChatCaller
 from gateway.errors import Refused
 from gateway.models.interface import ToolCall
 from gateway.store import requests
-
-_REPORT = "[Request {number} was approved. Go on from what `{tool}` returned:]\n{outcome}"
 
 
 async def carry_out(caller: ChatCaller, number: int) -> Prompt:
@@ -21,12 +20,12 @@ async def carry_out(caller: ChatCaller, number: int) -> Prompt:
         raise Refused("approvals.not_found", number=number)
     action = ToolApproval.model_validate_json(request.action)
     if request.outcome:  # The turn is being resumed.
-        return Prompt(_REPORT.format(number=number, tool=action.tool, outcome=request.outcome), outside=True)
+        return Prompt(report(number, action.tool, request.outcome), outside=True)
     await db.write(requests.set_outcome, number, "")  # From here on, the call may have started.
     approved = replace(caller, key=letter_key(request, "call"), by_model=True, approved=True)
     call = ToolCall("", action.tool, action.arguments)
     toolbox = await tools.offered_to(caller)
     result = await toolbox.run(approved, call, maybe_started=request.outcome is not None)
     await db.write(requests.set_outcome, number, result.text or "Done.")
-    text = _REPORT.format(number=number, tool=action.tool, outcome=result.text)
+    text = report(number, action.tool, result.text)
     return Prompt(text, result.images, result.outside, result.receipt)

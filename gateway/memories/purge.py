@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gateway.caller import Caller
@@ -33,6 +34,8 @@ async def preview_purge(caller: Caller, text: str) -> ChangeSet:
 
 
 async def purge(caller: Caller, text: str, *, conversations: bool = False) -> Purged:
+    from gateway.review import reports
+
     home = caller.home
     change = await _from_memory(caller, unwanted := Unwanted(text), dry_run=False)
     view = await off_loop(caller, lambda: home.memory.view(home.memory.scopes()))
@@ -47,6 +50,9 @@ async def purge(caller: Caller, text: str, *, conversations: bool = False) -> Pu
     own = [home.paths.root / folder for folder in ("memory", "bots", "workspaces", "attachments")]
     directories = {directory_of(home, bot).root for bot in home.settings.bots}
     folders = (*own, *sorted(each for each in directories if not each.is_relative_to(home.paths.root)))
+    with_reports = {*directories, *await off_loop(caller, lambda: list(home.paths.root.glob("bots/*/")))}
+    for directory in with_reports:
+        await off_loop(caller, partial(reports.erase, directory, unwanted))
     files = await off_loop(caller, lambda: [file for folder in folders for file in unwanted.files_under(folder)])
     return Purged(change, places, files, [page.problems[0] for page in view.pages() if page.size is None])
 

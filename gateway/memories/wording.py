@@ -52,8 +52,15 @@ def receipt(caller: Caller, change: ChangeSet, *, hint: bool = True) -> str:
     if not change.scopes:
         return caller.words("memory.unchanged")
     lines = _lines(caller, change, _MOST_IN_RECEIPT)
-    ending = caller.words("memory.undo_hint" if isinstance(caller, ChatCaller) else "memory.undo_hint_cli")
-    return "\n".join(lines) + ending * hint
+    return "\n".join(lines) + _undo_hint(caller) * hint
+
+
+def _undo_hint(caller: Caller) -> str:
+    if not isinstance(caller, ChatCaller):
+        return caller.words("memory.undo_hint_cli")
+    # A bare /undo would go to the chat's own bot, not to one that was summoned.
+    is_guest = caller.access.bot != caller.chat.bot
+    return caller.words("directory.undo_hint", bot=caller.access.bot) if is_guest else caller.words("memory.undo_hint")
 
 
 def moved(caller: Caller, result: ChangeSet | Request) -> str:
