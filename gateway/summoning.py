@@ -15,7 +15,9 @@ from gateway.store.turns import Turn
 
 MOST_SUMMONED = 10  # By one message.
 
-_LINE_WITH_SIGN = re.compile(r"^[^\S\n]*[@＠]", re.MULTILINE)
+_INDENT = r"^(?:[^\S\n]|[\u200b-\u200f\u2060\ufeff])*+"  # Pasting brings invisible characters along.
+_LINE_WITH_SIGN = re.compile(rf"{_INDENT}[@＠]", re.MULTILINE)
+_CODE_BLOCK = re.compile(r"^ *+(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^ *+\1|\Z)", re.MULTILINE | re.DOTALL)
 # Chinese runs on with no space after a name. Anything that goes on like an ASCII name or an address is not it.
 _AFTER_NAME = r"(?![a-z0-9_@-]|\.[a-z0-9])[\s:：,，]*"
 
@@ -32,7 +34,8 @@ def read(text: str, settings: Settings) -> list[Summons]:
         return []
     named = _bots_by_name(settings)
     mention = rf"[@＠]({'|'.join(map(re.escape, sorted(named, key=len, reverse=True)))}){_AFTER_NAME}"
-    rows = list(re.finditer(rf"^[^\S\n]*(?:{mention})+", text, re.MULTILINE | re.IGNORECASE))
+    prose = _CODE_BLOCK.sub(lambda block: "`" * len(block[0]), text)  # In code, `@name` is a decorator.
+    rows = list(re.finditer(rf"{_INDENT}(?:{mention})+", prose, re.MULTILINE | re.IGNORECASE))
     found = []
     for row, following in zip(rows, [*rows[1:], None], strict=False):
         task = f"{text[: rows[0].start()]}{text[row.end() : following and following.start()]}".strip()

@@ -23,7 +23,7 @@ class Review:
     bot: str
     findings: Findings
     request: Request | None = None
-    """None if no row has a change to make."""
+    """None if it has no rows."""
     batches: tuple[ChangeSet, ...] = ()
     """Those that have not been undone."""
 
@@ -39,6 +39,10 @@ class Review:
     def left(self) -> dict[int, Row]:
         applied = self.applied
         return {number: row for number, row in self.rows.items() if number not in applied}
+
+    @property
+    def has_fixes(self) -> bool:
+        return any(row.fix for row in self.left.values())
 
     def batch_id(self, numbers: Iterable[int], key: str) -> str:
         assert self.request

@@ -12,7 +12,7 @@ from gateway.caller import Caller
 from gateway.directory.place import directory_of
 from gateway.errors import Refused
 from gateway.memories.reach import off_loop
-from gateway.memories.write import write
+from gateway.memories.write import author_of, write
 from gateway.review import kept, reports
 from gateway.review.kept import MOST_LISTED, Review
 from gateway.store import requests
@@ -20,8 +20,8 @@ from memory.changes import ChangeSet
 from memory.directory.reader import File
 from memory.edits import Edit
 from memory.errors import MemoryRefused
-from memory.review.baseline import entry_edits, file_edits, places_of
-from memory.review.rows import Place
+from memory.review.baseline import entry_edits, file_edits, grounds_of
+from memory.review.rows import Cited
 
 Picks = Sequence[int] | Literal["all", "listed"]
 """`listed` is what a bare yes means: the rows that the request's message showed."""
@@ -34,8 +34,9 @@ _BETWEEN = r"(?:[\s,，、;和与第条项#.。]|and|rows?)"
 class Passed:
     """Why a row that was picked was not applied."""
 
-    reason: Literal["already", "no_fix", "changed"]
-    place: Place | None = None
+    reason: Literal["already", "no_fix", "changed", "refused"]
+    changed: Cited | None = None
+    refusal: MemoryRefused | None = None
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,7 @@ async def apply(caller: Caller, number: int, picks: Picks) -> Applied:
         if numbers:
             change = await _write(replace(caller, key=review.batch_id(numbers, caller.key)), edits)
             review = replace(review, batches=(change, *review.batches))
-    waits = any(row.fix for row in review.left.values())
-    await caller.home.db.write(requests.set_state, number, "waiting" if waits else "approved", caller.key)
+    await caller.home.db.write(requests.set_state, number, "waiting" if review.has_fixes else "approved", caller.key)
     if review.findings.report:
         await reports.tick(caller, review.findings.report, review.applied)
     return Applied(review, change, passed)
@@ -107,12 +107,29 @@ def _plan(caller: Caller, review: Review, picked: Sequence[int]) -> tuple[list[i
     for number in picked:
         if number in applied or not rows[number].fix:
             passed[number] = Passed("already" if number in applied else "no_fix")
-        elif place := next((place for place in places_of(rows[number]) if place in changed), None):
-            passed[number] = Passed("changed", place)
+        elif ground := next((each for each in grounds_of(rows[number]) if each in changed), None):
+            passed[number] = Passed("changed", changed=ground)
+    before = baseline.texts_after(rows[number] for number in sorted(applied))
+
+    def edits_of(numbers: Sequence[int]) -> list[Edit]:
+        after = baseline.texts_after(rows[number] for number in sorted({*applied, *numbers}))
+        own = entry_edits([rows[number] for number in numbers], entries)
+        return [*own, *file_edits(review.bot, before, after, files)]
+
     numbers = [number for number in picked if number not in passed]
-    before, after = (baseline.texts_after(rows[n] for n in sorted(each)) for each in (applied, {*applied, *numbers}))
-    edits = [*entry_edits(rows[number] for number in numbers), *file_edits(review.bot, before, after, files)]
-    return numbers, passed, edits
+    if _refusal(caller, edits_of(numbers)):  # One row, such as a split that would copy a secret, must not bar the rest.
+        refusals = {number: _refusal(caller, edits_of([number])) for number in numbers}
+        passed |= {number: Passed("refused", refusal=each) for number, each in refusals.items() if each}
+        numbers = [number for number in numbers if number not in passed]
+    return numbers, passed, edits_of(numbers)
+
+
+def _refusal(caller: Caller, edits: Sequence[Edit]) -> MemoryRefused | None:
+    try:
+        caller.home.memory.preview(edits, author_of(caller))
+    except MemoryRefused as refusal:
+        return refusal
+    return None
 
 
 async def _write(caller: Caller, edits: Sequence[Edit]) -> ChangeSet:

@@ -7,6 +7,7 @@ import structlog
 
 from gateway.approvals.ask import ask
 from gateway.caller import Caller
+from gateway.directory import prefix
 from gateway.directory.place import directory_of
 from gateway.errors import explain
 from gateway.memories.reach import off_loop
@@ -15,6 +16,8 @@ from gateway.review.judging import Judge
 from gateway.review.kept import Review
 from gateway.review.request import Findings
 from gateway.store import requests, reviews
+from gateway.store.database import Tx
+from gateway.store.requests import Request
 from memory.directory.reader import BOT_FILE, File
 from memory.errors import MemoryRefused
 from memory.review import entry_checks, file_checks, split
@@ -26,7 +29,7 @@ log = structlog.get_logger()
 
 
 async def review(caller: Caller) -> Review:
-    """If any row has a change to make, the rows wait as a request, in the place of the bot's earlier review."""
+    """Its rows are kept as a request, in the place of the bot's earlier review."""
     kept.check_may_review(caller)
     db, bot = caller.home.db, caller.access.bot
     if made := await db.read(requests.made_by, caller.key):
@@ -35,9 +38,19 @@ async def review(caller: Caller) -> Review:
     report = await reports.save(caller, await off_loop(caller, lambda: telling.report(caller, done)))
     done = replace(done, findings=done.findings.model_copy(update={"report": report}))
     await db.write(reviews.close_others, bot, caller.key)
-    if not any(row.fix for row in done.findings.rows):
-        return done
-    return replace(done, request=await ask(caller, done.findings, telling.asking(caller, done), caller.access.person))
+    if done.has_fixes:
+        request = await ask(caller, done.findings, telling.asking(caller, done), caller.access.person)
+        return replace(done, request=request)
+    return replace(done, request=await db.write(_keep_unasked, caller, done.findings)) if done.rows else done
+
+
+def _keep_unasked(tx: Tx, caller: Caller, findings: Findings) -> Request:
+    """There is nothing to say yes to, but "row 1" must now mean this review's, and not another bot's."""
+    what, person = (caller.key, findings.kind, findings.model_dump_json(), "", ""), caller.access.person
+    new = Request(*what, caller.access.bot, None, "", person, person, findings.at + findings.lifetime)
+    request = requests.add(tx, new)
+    requests.set_state(tx, request.id, "approved")
+    return replace(request, state="approved")
 
 
 async def _find(caller: Caller) -> Findings:
@@ -46,7 +59,6 @@ async def _find(caller: Caller) -> Findings:
     caller.on_progress(words("review.reading"))
     view, reading = await off_loop(caller, lambda: (home.memory.view(caller.access.reads), read_directory(directory)))
     items = await off_loop(caller, lambda: items_of(view.entries, reading.files))
-    evidence = file.text if (file := reading.files.get(entry_checks.EVIDENCE_FILE)) else ""
 
     def certain() -> list[Row]:
         return [
@@ -58,12 +70,13 @@ async def _find(caller: Caller) -> Findings:
 
     rows = await off_loop(caller, certain)
     rows += await judge.rows(items, retirements)
-    for file in await off_loop(caller, lambda: file_checks.oversized(reading)):
+    for file in await off_loop(caller, lambda: file_checks.oversized(directory, reading)):
         rows.append(await _oversized(caller, judge, file, reading, rows))
-    rows += await off_loop(caller, lambda: list(entry_checks.doubts(items, evidence, today, retirements)))
+    rows += await off_loop(caller, lambda: list(entry_checks.doubts(items, reading, today, retirements)))
     rows.sort(key=lambda row: row.needs_user)
     unread = [explain(problem, words) for problem in (*view.problems, *reading.problems)]
     unchecked = [
+        *await off_loop(caller, lambda: prefix.problems(caller)),
         *judge.unchecked,
         *unread,
         *[words("review.too_many_files", limit=MOST_FILES)] * (not reading.complete),

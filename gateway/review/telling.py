@@ -5,11 +5,12 @@ from difflib import unified_diff
 from typing import TYPE_CHECKING
 
 from gateway.caller import Caller, ChatCaller
+from gateway.errors import explain
 from gateway.memories import wording
 from gateway.review.kept import MOST_LISTED, Review, rows_in
 from memory.directory.reader import BOT_FILE
 from memory.entry import one_line
-from memory.review.baseline import Baseline, places_of
+from memory.review.baseline import Baseline, grounds_of
 from memory.review.rows import Cited, Drop, Mark, Place, Renew, Reword, Row, Split, Topic
 from memory.secrets import mask
 
@@ -44,7 +45,7 @@ def remedy(caller: Caller, row: Row) -> str:
         case Mark() | Renew():
             action = words("review.fix_confirm")
         case Reword(new=new):
-            action = words("review.fix_link", target=_shown(caller, new[2:])) if new else words("review.fix_skill")
+            action = words("review.fix_link", target=_shown(caller, new[2:-1])) if new else words("review.fix_skill")
         case Split(parts=parts, index=index):
             action = words("review.fix_split", count=len(parts), index=_shown(caller, index))
     return words("review.your_call", action=action) if row.needs_user else action
@@ -57,7 +58,8 @@ def exact_change(caller: Caller, baseline: Baseline, row: Row) -> str:
         lines += [place_name(row.about[0].place), f"- {fix.entry.spell()}"]
     if isinstance(fix, Renew):
         lines.append(f"+ {fix.entry.text} {caller.words('review.renewed')}")
-    own = Baseline((), {path: baseline.texts[path] for path in places_of(row) if isinstance(path, str)})
+    paths = (each.place for each in grounds_of(row) if isinstance(each.place, str))
+    own = Baseline((), {path: baseline.texts[path] for path in paths})
     after = own.texts_after([row])
     if isinstance(fix, Split):
         lines += [caller.words("review.moves", count=len(p.sections), old=fix.path, new=p.path) for p in fix.parts]
@@ -90,7 +92,7 @@ def finished(caller: Caller, review: Review) -> str:
     """Without the rows, if they follow in a request."""
     words, report = caller.words, review.findings.report
     saved = words("review.saved", file=wording.code(report)) if report else words("review.not_saved")
-    rows = "" if review.request and isinstance(caller, ChatCaller) else listed(caller, review, _MOST_LEFT_LISTED)
+    rows = "" if review.has_fixes and isinstance(caller, ChatCaller) else listed(caller, review, _MOST_LEFT_LISTED)
     return "\n\n".join(filter(None, [f"{_tally(caller, review)}\n{saved}", *_unchecked(caller, review), rows]))
 
 
@@ -102,9 +104,8 @@ def asking(caller: Caller, review: Review) -> str:
 
 def listed(caller: Caller, review: Review, most: int = _MOST_LEFT_LISTED) -> str:
     """The rows that have not been applied."""
-    left = review.left
     how = caller.words("review.how" if isinstance(caller, ChatCaller) else "review.how_cli")
-    return "\n\n".join([_short(caller, left, most), *[how] * any(row.fix for row in left.values())])
+    return "\n\n".join([_short(caller, review.left, most), *[how] * review.has_fixes])
 
 
 def applied(caller: Caller, result: "Applied") -> str:
@@ -118,8 +119,9 @@ def applied(caller: Caller, result: "Applied") -> str:
     else:
         lines.append(words("review.nothing_applied"))
     for number, passed in result.passed.items():
-        file = _shown(caller, place_name(passed.place or ""))
-        lines.append(words(f"review.passed_{passed.reason}", number=number, file=file))
+        item = passed.changed and _cited(caller, passed.changed, _LONGEST_TITLE)
+        cause = passed.refusal and explain(passed.refusal, words)
+        lines.append(words(f"review.passed_{passed.reason}", number=number, item=item, cause=cause))
     if left := len(review.left):
         lines.append(words("review.left" if isinstance(caller, ChatCaller) else "review.left_cli", count=left))
     return "\n".join(lines)

@@ -95,7 +95,10 @@ def guarded_among(directory: Directory, names: Iterable[str]) -> list[str]:
     """The files that say who the bot is or how it acts, under whatever name they are reached."""
     guarded = [directory.root / each for each in _GUARDED]
     guarded += [link for folder in guarded[1:] for link in folder.rglob("*") if link.is_symlink()]
-    guarded += [skill.file for skill in skills_of(directory) if skill.file]
+    for skill in skills_of(directory):
+        # To write the missing file of a row is to write that skill.
+        awaited = (each for each in _places(skill.path) if directory.allows(each) and not directory.has(each))
+        guarded += [skill.file] if skill.file else map(directory.locate, awaited)
     places = {folded(os.path.realpath(each)) for each in guarded}
     return [name for name in names if any(map(Path(folded(str(directory.locate(name)))).is_relative_to, places))]
 
@@ -108,13 +111,17 @@ def _bot_text(directory: Directory) -> str:
 
 
 def _skill(directory: Directory, name: str, description: str, written: str) -> Skill:
-    places = (written, f"{written}/{SKILL_FILE}", f"skills/{written}/{SKILL_FILE}")
-    path, file = next(((each, file) for each in places if (file := _skill_file(directory, each))), (written, None))
+    found = ((each, file) for each in _places(written) if (file := _skill_file(directory, each)))
+    path, file = next(found, (written, None))
     about = About()
     if not (name and description):
         with suppress(MemoryRefused):  # It is told when the skill is read.
             about = frontmatter(read_skill(Skill(name, description, path, file)))
     return Skill(name or about.name or Path(path).parent.name, description or about.description, path, file)
+
+
+def _places(written: str) -> tuple[str, ...]:
+    return written, f"{written}/{SKILL_FILE}", f"skills/{written}/{SKILL_FILE}"
 
 
 def _skill_file(directory: Directory, name: str) -> Path | None:

@@ -78,7 +78,12 @@ class Directory:
 
     def files(self, folder: str = "") -> Iterator[str]:
         """Each folder's files by name, then its folders'. A link to a folder is not entered."""
-        for parent, folders, names in os.walk(self.locate(folder)):
+        top = self.locate(folder)
+        if top != self.locate("") and not self.has(folder):
+            raise MemoryRefused("no_such_file", path=folder[:200])
+        if top.is_file():
+            yield self.name_of(top)
+        for parent, folders, names in os.walk(top):
             folders[:] = sorted(name for name in folders if not is_hidden(name))
             for name in sorted(names):
                 path = Path(parent, name)

@@ -1,4 +1,4 @@
-"""The files that a review's rows are about, as it found them.
+"""The entries and files that a review's rows are about, as it found them.
 
 What they should hold now follows from that and the rows that have been applied. So rows in one file can be applied
 together or one by one, in any order, and a change from anywhere else is seen.
@@ -9,10 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from memory.directory.reader import BOT_FILE, File
-from memory.edits import Add, Edit, Remove, WriteFile
+from memory.edits import Edit, Remove, Replace, WriteFile
 from memory.entry import Entry
 from memory.review import split
-from memory.review.rows import Drop, Mark, Place, Renew, Reword, Row, Split, Topic
+from memory.review.items import cite
+from memory.review.rows import Cited, Drop, Mark, Renew, Reword, Row, Split, Topic
 from memory.review.sections import sections_of
 
 
@@ -24,9 +25,10 @@ class Baseline:
 
     @classmethod
     def of(cls, rows: Sequence[Row], entries: Sequence[Entry], files: Mapping[str, File]) -> "Baseline":
-        places = dict.fromkeys(place for row in rows for place in places_of(row))
-        texts = {path: files[path].text if path in files else None for path in places if isinstance(path, str)}
-        return cls(tuple(entry for entry in entries if Topic(entry.scope, entry.topic) in places), texts)
+        grounds = dict.fromkeys(each for row in rows for each in grounds_of(row))
+        paths = (each.place for each in grounds if isinstance(each.place, str))
+        texts = {path: files[path].text if path in files else None for path in paths}
+        return cls(tuple(entry for entry in entries if cite(entry) in grounds), texts)
 
     def texts_after(self, rows: Iterable[Row]) -> dict[str, str | None]:
         """`rows` are in the review's order. Splits come last, so that an entry takes its new fields along."""
@@ -45,30 +47,31 @@ class Baseline:
                 texts.update(split.carry_out(fix, texts))
         return texts
 
-    def changed(self, applied: Sequence[Row], entries: Sequence[Entry], texts: Mapping[str, str | None]) -> set[Place]:
-        """The files that do not hold what they should, given what they hold now."""
-        expected, found = Counter(map(_state, self.entries)), Counter(map(_state, entries))
-        expected -= Counter(_state(row.fix.entry) for row in applied if isinstance(row.fix, Drop))
+    def changed(self, applied: Sequence[Row], entries: Sequence[Entry], texts: Mapping[str, str | None]) -> set[Cited]:
+        """The grounds that are not as they should be, given the entries and texts of now."""
+        expected = Counter(map(_state, self.entries)) - Counter(map(_state, _dropped(applied)))
+        gone = (cited for cited, *_ in expected - Counter(map(_state, entries)))
         paths = (path for path, text in self.texts_after(applied).items() if path not in texts or texts[path] != text)
-        return {*paths, *(topic for topic, *_ in (expected - found) + (found - expected))}
+        return {*gone, *map(Cited, paths)}
 
 
-def places_of(row: Row) -> list[Place]:
-    """The files that its fix changes or rests on."""
-    places = [cited.place for cited in row.about] if row.fix else []
+def grounds_of(row: Row) -> list[Cited]:
+    """What its fix changes or rests on: single entries of memory, and whole files of the directory."""
+    grounds = [each if isinstance(each.place, Topic) else Cited(each.place) for each in row.about] if row.fix else []
     if isinstance(row.fix, Split):
-        places += [*(part.path for part in row.fix.parts), row.fix.index, BOT_FILE]
-    return places
+        grounds += map(Cited, [*(part.path for part in row.fix.parts), row.fix.index, BOT_FILE])
+    return grounds
 
 
-def entry_edits(rows: Iterable[Row]) -> list[Edit]:
-    edits: list[Edit] = []
-    for fix in (row.fix for row in rows):
-        if isinstance(fix, Drop | Renew):
-            edits.append(Remove(fix.entry))
-        if isinstance(fix, Renew):
-            edits.append(Add(fix.entry.scope, fix.entry.text, fix.entry.topic, fix.entry.expires))
-    return edits
+def entry_edits(rows: Sequence[Row], entries: Sequence[Entry]) -> list[Edit]:
+    """An entry that a row rests on is replaced by itself, so the set is refused if it has gone meanwhile."""
+    dropped, grounds = _dropped(rows), {each for row in rows for each in grounds_of(row)}
+    standing = (entry for entry in Counter(entries) - Counter(dropped) if cite(entry) in grounds)
+    return [
+        *map(Remove, dropped),
+        *(Replace(entry, entry.text) for entry in standing),
+        *(Replace(row.fix.entry, row.fix.entry.text, renewed=True) for row in rows if isinstance(row.fix, Renew)),
+    ]
 
 
 def file_edits(
@@ -78,6 +81,10 @@ def file_edits(
     return [WriteFile(bot, path, text, versions.get(path)) for path, text in after.items() if text != before[path]]
 
 
-def _state(entry: Entry) -> tuple[Topic, str, bool, object]:
+def _dropped(rows: Iterable[Row]) -> list[Entry]:
+    return [row.fix.entry for row in rows if isinstance(row.fix, Drop)]
+
+
+def _state(entry: Entry) -> tuple[Cited, bool, object]:
     """All that a renewal leaves as it is."""
-    return Topic(entry.scope, entry.topic), entry.text, entry.disabled, entry.expires
+    return cite(entry), entry.disabled, entry.expires

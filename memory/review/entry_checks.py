@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 from memory.entry import Entry, comparable
-from memory.review.items import Item, Retirements, is_instruction
+from memory.review.items import Item, Reading, Retirements, is_instruction
 from memory.review.rows import Row
 
 UNCONFIRMED_AFTER = timedelta(days=180)
-EVIDENCE_FILE = "evidence/refs.md"
+_EVIDENCE_FILE = "evidence/refs.md"
 
 _SHORTEST_PROSE = 40  # Two notes that both say "None yet" are not duplicates.
-_NEEDS_NO_EVIDENCE = re.compile(r"(user|用户)\b|session:|\w+://", re.IGNORECASE)
+_NEEDS_NO_EVIDENCE = re.compile(r"user\b|用户|session:|\w+://", re.IGNORECASE)
 _DATES = ("confirmed", "expires", "next-check")
 
 
@@ -37,11 +37,13 @@ def duplicates(items: Sequence[Item], retirements: Retirements) -> Iterator[Row]
         kept = max(copies, key=lambda item: (item.authority, item.day("expires") or date.max))
         for copy in copies:
             same_title = comparable(copy.cited.title) == comparable(kept.cited.title)
-            if copy is not kept and (row := retirements.row("duplicate", copy, kept, sure=same_title)):
+            # "Likes tea" in one person's file is not the same fact as in another's.
+            sure = same_title and (copy.cited.place == kept.cited.place or len(copy.text) >= _SHORTEST_PROSE)
+            if copy is not kept and (row := retirements.row("duplicate", copy, kept, sure=sure)):
                 yield row
 
 
-def doubts(items: Sequence[Item], evidence: str, today: date, retirements: Retirements) -> Iterator[Row]:
+def doubts(items: Sequence[Item], reading: Reading, today: date, retirements: Retirements) -> Iterator[Row]:
     """What only the user can settle, at most one for each entry. Picking the row says that it holds, or is done."""
     for item in _standing(items, retirements):
         about, source = (item.cited,), item.fields.get("source", "")
@@ -52,7 +54,7 @@ def doubts(items: Sequence[Item], evidence: str, today: date, retirements: Retir
             yield Row("bad_date", about, f"{unread[0]}: {item.fields[unread[0]]}")
         elif not source:
             yield Row("unsourced", about, "", item.confirmation(today))
-        elif not (isinstance(item.origin, Entry) or _has_evidence(source, evidence)):
+        elif not (isinstance(item.origin, Entry) or _has_evidence(source, reading)):
             yield Row("dead_source", about, source, item.confirmation(today))
         elif confirmed and today - confirmed > UNCONFIRMED_AFTER and not item.day("expires"):
             yield Row("unconfirmed", about, str(confirmed), item.confirmation(today))
@@ -62,6 +64,8 @@ def _standing(items: Sequence[Item], retirements: Retirements) -> Iterator[Item]
     return (item for item in items if item.origin is not None and item.is_active and item not in retirements.items)
 
 
-def _has_evidence(source: str, evidence: str) -> bool:
-    key = re.escape(source.rpartition("#")[2])
-    return bool(_NEEDS_NO_EVIDENCE.match(source) or re.search(rf"(?<![\w-]){key}(?![\w-])", evidence, re.IGNORECASE))
+def _has_evidence(source: str, reading: Reading) -> bool:
+    if _NEEDS_NO_EVIDENCE.match(source) or source in reading.names:
+        return True
+    key, evidence = re.escape(source.rpartition("#")[2]), reading.files.get(_EVIDENCE_FILE)
+    return bool(evidence and re.search(rf"(?<![\w-]){key}(?![\w-])", evidence.text, re.IGNORECASE))

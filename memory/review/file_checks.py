@@ -1,6 +1,7 @@
 """Broken skills and links, and files that are over their size."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote, unquote
 
@@ -34,9 +35,11 @@ def broken(directory: Directory, reading: Reading) -> Iterator[Row]:
                 yield Row("broken_link", (Cited(file.path),), target, fix, not fix)
 
 
-def oversized(reading: Reading) -> list[File]:
+def oversized(directory: Directory, reading: Reading) -> list[File]:
     files = (file for file in reading.files.values() if not (is_index(file.path) or is_instruction(file.path)))
-    return [file for file in files if len(split_lines(file.text)) > MOST_LINES]
+    skills = {skill.file for skill in skills_of(directory)}
+    long = (file for file in files if len(split_lines(file.text)) > MOST_LINES)
+    return [file for file in long if directory.locate(file.path) not in skills]
 
 
 def overfull(pages: Sequence[Page], reading: Reading) -> Iterator[Row]:
@@ -70,8 +73,10 @@ def _named_but_missing(bot_file: File, names: Sequence[str]) -> list[str]:
 def _repointed(file: File, target: str, names: Sequence[str]) -> Reword | None:
     """To the one file that has its name."""
     namesakes = [name for name in names if posixpath.basename(name) == posixpath.basename(target)]
-    written = next((each for each in (f"]({target}", f"](./{target}", f"]({quote(target)}") if each in file.text), None)
+    spellings = "|".join(map(re.escape, (target, quote(target))))
+    # With what ends it, or a link to `a.md.txt` would change with one to `a.md`.
+    written = re.search(rf"\]\((?:\./)?(?:{spellings})([)#? ])", file.text)
     if len(namesakes) != 1 or not written:
         return None
     new = posixpath.relpath(f"/{namesakes[0]}", f"/{posixpath.dirname(file.path)}")
-    return Reword(file.path, written, f"]({new.replace(' ', '%20')}")
+    return Reword(file.path, written[0], f"]({new.replace(' ', '%20')}{written[1]}")

@@ -1,7 +1,7 @@
 """All that a review reads: entries of memory and sections of the directory, in one shape."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 from pathlib import PurePosixPath
@@ -10,13 +10,13 @@ from memory.directory.reader import BOT_FILE, Directory, File
 from memory.entry import Entry, read_date
 from memory.errors import MemoryRefused
 from memory.review.rows import Cited, Drop, Fix, Kind, Mark, Renew, Row, Topic
-from memory.review.sections import sections_of
+from memory.review.sections import fields_in, sections_of
 
 INDEX_FILE = "INDEX.md"
 MOST_FILES = 2_000
 
 _AUTHORITIES = {"inferred": 1, "observed": 2, "user-confirmed": 3}
-_ENDED = ("superseded", "done", "cancelled", "disabled")
+_ENDED = ("superseded", "done", "cancelled", "canceled", "disabled", "已取代", "已完成", "已取消")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +87,13 @@ class Reading:
 def read_directory(directory: Directory) -> Reading:
     walk = directory.files()
     names, files, problems = list(islice(walk, MOST_FILES)), {}, []
+    bot_file = directory.locate(BOT_FILE) if directory.allows(BOT_FILE) else None
     for name in names:
         if name.lower().endswith((".md", ".markdown", ".txt")):
             try:
                 file = directory.read(name)
+                if directory.locate(name) == bot_file:  # In a checkout it may be a link, as to AGENTS.md.
+                    file = replace(file, path=BOT_FILE)
                 files[file.path] = file  # So a link and its target are one file, and not duplicates.
             except MemoryRefused as refusal:
                 problems.append(refusal)
@@ -99,6 +102,10 @@ def read_directory(directory: Directory) -> Reading:
 
 def items_of(entries: Sequence[Entry], files: Mapping[str, File]) -> list[Item]:
     return [*map(_of_entry, entries), *(item for file in files.values() for item in _of_file(file))]
+
+
+def cite(entry: Entry) -> Cited:
+    return Cited(Topic(entry.scope, entry.topic), entry.text)
 
 
 def is_instruction(path: str) -> bool:
@@ -110,11 +117,11 @@ def is_index(path: str) -> bool:
 
 
 def _of_entry(entry: Entry) -> Item:
-    fields = {"confirmed": entry.added, "source": entry.source, "expires": entry.expires}
-    given = {key: str(value) for key, value in fields.items() if value} | (
-        {"status": "disabled"} if entry.disabled else {}
-    )
-    return Item(Cited(Topic(entry.scope, entry.topic), entry.text), entry.text, given, entry)
+    status = "disabled" if entry.disabled else ""
+    fields = {"confirmed": entry.added, "source": entry.source, "expires": entry.expires, "status": status}
+    # An expiry that cannot be read is kept among the bracket's other pairs.
+    unread = {key: value for key, value in fields_in("\n".join([*entry.extra, ""])).items() if key == "expires"}
+    return Item(cite(entry), entry.text, unread | {key: str(value) for key, value in fields.items() if value}, entry)
 
 
 def _of_file(file: File) -> Iterator[Item]:

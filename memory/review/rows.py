@@ -39,7 +39,7 @@ class Drop:
 
 @dataclass(frozen=True)
 class Renew:
-    """Save an entry of memory anew, with today's date and the review as its source."""
+    """Give an entry of memory today's date and a new source."""
 
     entry: Entry
     op: Literal["renew"] = field(default="renew", kw_only=True, repr=False)

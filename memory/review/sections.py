@@ -32,7 +32,7 @@ class Section:
 
     @property
     def fields(self) -> dict[str, str]:
-        return {key.lower(): value.strip() for key, value in _FIELD.findall(self.comments)}
+        return fields_in(self.comments)
 
     @property
     def is_entry(self) -> bool:
@@ -51,6 +51,10 @@ class Section:
             else:
                 comments = f"\n<!-- {key}: {value} -->{comments}"
         return Section(self.level, self.title, self.heading, comments, self.body)
+
+
+def fields_in(text: str) -> dict[str, str]:
+    return {key.lower(): value.strip() for key, value in _FIELD.findall(text)}
 
 
 def sections_of(text: str) -> list[Section]:

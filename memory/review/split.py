@@ -16,7 +16,7 @@ from memory.review.sections import Section, sections_of
 
 _PART_LINES = 150  # Leaves room to grow.
 _LONGEST_CLAUSE = 60
-_READ_WHOLE = ("commitments/", "identity/")
+_READ_WHOLE = ("commitments/", "commitments.md", "identity/")
 _READING_RULES = re.compile(r"before working|(工作|开始|开工|做事)之?前", re.IGNORECASE)
 _CONTINUATION = re.compile(r"\s+\S")
 

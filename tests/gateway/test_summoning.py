@@ -20,6 +20,9 @@ SETTINGS = Settings(bots={"ann": {"groups": ["家"]}, "管家": {"groups": ["家
         ("周五出差\n@ann 订票\n@管家 喂猫", [("ann", "周五出差\n订票"), ("管家", "周五出差\n喂猫")]),
         ("@家 晚饭吃什么", [("ann", "晚饭吃什么"), ("管家", "晚饭吃什么")]),
         ("@ann", [("ann", "@ann")]),
+        ("\u200b@ann 你好", [("ann", "你好")]),
+        ("看看\n```py\n@ann\ndef f(): ...\n```", []),
+        ("@管家\n```\n@ann\n```\n@ann 再看", [("管家", "```\n@ann\n```"), ("ann", "再看")]),
         ("@anna 你好", []),
         ("@ann.example.com", []),
         ("bo@ann.com\n问问 @管家", []),
@@ -56,6 +59,16 @@ async def test_a_summoned_bot_answers_as_itself_and_the_host_learns_only_the_ans
     assert "保险箱" not in world.model.calls[-1].prompt
     await world.ask("@管家 还有呢")
     assert world.model.calls[-1].prompt.startswith(summoned.prompt)
+
+
+async def test_a_summoned_bots_receipt_names_the_undo_that_reaches_it(household):
+    world = household
+    await world.start_inside()
+    await world.ask("/remember 周五交报告")
+    hint = (await world.ask("@管家 /remember 猫叫咪咪")).rpartition(" · ")[2]
+    await world.ask(hint)
+    assert "咪咪" not in world.read("memory/bots/管家/MEMORY.md")
+    assert "周五交报告" in world.read("memory/bots/assistant/MEMORY.md")
 
 
 async def test_a_group_answers_in_turn_once_and_each_sees_the_earlier_answers(household):

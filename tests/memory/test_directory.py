@@ -57,6 +57,9 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path):
     found = directory.search("合同 编号")
     assert [(hit.path, hit.number) for hit in found.hits] == [("a/ok.md", 2), ("a/ok.md", 1)]
     assert found.unread == sorted(files)
+    assert directory.search("合同 编号", "a/ok.md").hits == found.hits
+    with refused("no_such_file"):
+        directory.search("合同", "b")
 
 
 @pytest.mark.parametrize(
@@ -121,9 +124,11 @@ def test_a_directory_is_in_use_once_it_has_or_names_another_file(tmp_path):
 
 def test_who_a_bot_is_stays_guarded_under_any_name(tmp_path):
     table = "| 技能 | 何时 | 文件 |\n|-|-|-|\n| 甲 | 总是 | guides/a.md |\n"
+    table += "| 乙 | 还没写 | guides/c.md |\n| 丙 | 还没写 | docs |\n"
     directory = make(tmp_path, {"docs/persona.md": table, "guides/a.md": "", "docs/me.md": "", "identity/x.md": ""})
     (tmp_path / "BOT.md").symlink_to("docs/persona.md")
     (tmp_path / "identity/me.md").symlink_to("../docs/me.md")
     guarded = ["BOT.md", "docs/persona.md", "docs/me.md", "Identity/new.md", "a/../SKILLS/b/SKILL.md", "guides/a.md"]
+    guarded += ["guides/c.md", "docs/SKILL.md"]
     names = [*guarded, "docs/other.md", "skills.md", "guides/b.md"]
     assert [name for name in names if is_guarded(directory, name)] == guarded

@@ -1,5 +1,6 @@
 """Picked rows change exactly what they showed."""
 
+import asyncio
 import re
 from dataclasses import replace
 
@@ -62,13 +63,51 @@ async def test_rows_applied_one_by_one_in_any_order_come_to_the_same_and_leave_n
 
 async def test_a_row_whose_file_has_changed_is_refused_by_name_and_the_others_apply(sample):
     sample.write(f"{BOT}/memory/facts.md", FILES["memory/facts.md"] + "手写的一句。\n")
-    await sample.ask("/remember 新的一条")
-    before, numbers = files(sample), [row(sample, words) for words in ("停车证", "这周出差", "链接失效")]
+    await sample.ask("/forget 不加糖")
+    before, numbers = files(sample), [row(sample, words) for words in ("停车证", "近似重复", "链接失效")]
     reply = await sample.ask(f"/ok 1 {' '.join(map(str, numbers))}")
     assert f"#{numbers[0]} 未应用：memory/facts.md" in reply
-    assert f"#{numbers[1]} 未应用：bot:assistant" in reply
+    assert re.search(f"#{numbers[1]} 未应用：.喜欢喝不加糖的咖啡", reply)
     assert files(sample) == before | {"notes/plan.md": "# 计划\n\n见[租约](../evidence/refs.md)。\n".encode()}
     assert ticked(sample) == numbers[2:]
+
+
+async def test_a_change_to_other_entries_of_memory_bars_no_row(sample):
+    await sample.ask("/remember 新的一条")
+    await sample.ask("/forget 不加糖")
+    assert "已应用" in await sample.ask(f"/apply {row(sample, '这周出差')}")
+    assert re.findall(r"- (\w+)", sample.read(MEMORY)) == ["喜欢喝咖啡", "新的一条"]
+
+
+async def test_a_row_that_memory_refuses_is_named_and_the_others_apply(world):
+    plant(world)
+    world.write(f"{BOT}/memory/library.md", FILES["memory/library.md"] + entry("路由器", "密码是 abc12345"))
+    await world.start_inside()
+    await world.ask("/review")
+    reply, split = await world.ask("apply all"), row(world, "文件过长")
+    assert re.search(f"#{split} 未应用。.*密码", reply)
+    assert split not in ticked(world)
+    assert row(world, "停车证") in ticked(world)
+
+
+async def test_a_duplicate_that_is_dropped_from_two_places_at_once_leaves_a_copy(world):
+    twin = "- 爱喝茶 [source: chat; added: 2027-02-01]\n"
+    world.write(MEMORY, twin * 2)
+    await world.start_inside()
+    await world.ask("/review")
+    tries = (picking.apply(owner_caller(world.gateway.home, None, "console"), 1, [1]) for _ in range(2))
+    await asyncio.gather(*tries, return_exceptions=True)
+    assert world.read(MEMORY) == twin
+
+
+async def test_numbers_mean_the_review_last_shown_even_if_it_has_no_change_to_make(sample):
+    sample.settings["bots"]["帮手"] = {}
+    sample.write("bots/帮手/a.md", "见[这里](none.md)。\n")
+    await sample.apply_settings()
+    before = files(sample)
+    assert "#1 **链接失效**" in await sample.ask("@帮手 复盘一下")
+    assert "#1 没有可应用的改动" in await sample.ask("应用 1")
+    assert files(sample) == before
 
 
 async def test_a_bare_yes_applies_only_the_rows_shown_and_all_leaves_those_for_the_user(sample):
@@ -96,14 +135,14 @@ async def test_a_split_keeps_every_entry_and_has_the_index_read_first(sample):
 
 
 async def test_a_repeated_command_acts_once_and_a_new_review_closes_the_old(world):
-    world.write(MEMORY, "- 手写的一条\n- 旧的一条 [source: chat; added: 2025-01-01]\n")
+    world.write(MEMORY, "- 手写的一条\n- 旧的一条 [source: chat; added: 2025-01-01; tag: 家]\n## 别的\n")
     world.model.script = finding()
     await world.start_inside()
     caller = owner_caller(world.gateway.home, None, "console")
     first, again = await run.review(caller), await run.review(caller)
     assert (first.request.id, len(world.model.calls)) == (again.request.id, 1)
     assert (await picking.apply(caller, 1, [2])).change == (await picking.apply(caller, 1, [2])).change
-    assert world.read(MEMORY) == "- 手写的一条\n- 旧的一条 [source: console; added: 2027-03-01]\n"
+    assert world.read(MEMORY) == "- 手写的一条\n- 旧的一条 [source: console; added: 2027-03-01; tag: 家]\n## 别的\n"
 
     await run.review(replace(caller, key="another"))
     assert [(kept.is_open(caller, each), each.applied) for each in await kept.recent(caller)] == [

@@ -77,5 +77,7 @@ async def test_the_command_line_tidies_reviews_and_applies(world, path):
     world.write(MEMORY, "- 出差 [source: chat; expires: 2020-01-08]\n")
     code, printed = await world.cli("review")
     assert (code, "#1 **已过期**" in printed) == (0, True)
+    code, printed = await world.cli("review", "show", "1")
+    assert (code, "- 出差 [source: chat; expires: 2020-01-08]" in printed) == (0, True)
     code, printed = await world.cli("review", "apply", "all")
     assert (code, world.read(MEMORY)) == (0, "")
