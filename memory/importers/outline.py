@@ -135,7 +135,10 @@ def _exported(blocks: list[Block]) -> list[Block]:
         inside = blocks_of(block.lines)
         return any(each.kind == "dated" for each in inside) or (is_only_talk and len(block.lines) > 1)
 
-    return list(filter(holds_list, blocks))
+    exported = list(filter(holds_list, blocks))
+    others = sum(block.kind in ("paragraph", "item") for block in blocks)
+    # Notes that a person keeps may have a dated line or two, and their prose is no small talk.
+    return exported if len(exported) > others or any(block.kind == "code" for block in exported) else []
 
 
 def _is_a_fact_a_line(blocks: list[Block]) -> bool:

@@ -166,3 +166,9 @@ def test_memory_accepts_whatever_is_placed(taken, line_end, length, topics):
         store = MemoryStore(Path(root), datetime.now, tuple)
         placed = place(sifted(Found(notes), (), TODAY).notes, scope, store.view([scope]), TODAY)
         assert len(store.preview(placed.additions, Author("owner", "cli")).added) == len(notes)
+
+
+def test_a_dated_line_among_ones_own_notes_does_not_make_their_prose_small_talk():
+    found = read("我养了两只猫。它们都怕水。\n\n[2026-03-04] - 搬了家\n\n（1）爱喝茶\n② 住深圳\n", ())
+    assert [note.text for note in found.notes] == ["搬了家", "爱喝茶", "住深圳"]
+    assert ([note.text for note in found.prose], found.left_out) == (["我养了两只猫。它们都怕水。"], [])
