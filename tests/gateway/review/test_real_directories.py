@@ -1,9 +1,13 @@
 """Directories and memory as people really keep them, and reports as they lie on disk."""
 
 import asyncio
+import re
+from pathlib import Path
+from textwrap import dedent
 
-from gateway import memories
+from gateway import bots, memories
 from gateway.caller import owner_caller
+from gateway.directory.bundle import template_folder
 from tests.fakes.model import Answer
 from tests.gateway.review.sample import BOT, MEMORY, entry, finding, plant, report
 from tests.gateway.review.test_review import kinds, reviewed
@@ -95,3 +99,18 @@ async def test_a_review_that_is_killed_half_way_is_made_again_and_asks_once(worl
     assert sum("停车证" in text for text in world.shown()) == 1
     assert len(list((world.data / BOT / ".reviews").glob("*.md"))) == 1
     assert "已应用" in await world.ask("应用 1")
+
+
+async def test_the_manuals_walk_through_a_review_holds(world):
+    manual = (Path(__file__).parents[3] / "docs/bots.md").read_text(encoding="utf-8")
+    world.settings["language"], world.model.script = "en", finding()
+    await world.start_inside()
+    await bots.add_bot_from(world.gateway.home, "cli", "pm", template_folder("tracker", "en"))
+    text = world.read("bots/pm/commitments.md") + dedent(re.search(r"   ## Renew.*\n.*\n", manual)[0])
+    world.write("bots/pm/commitments.md", text)
+    assert "#1 **Due for a check**" in await world.ask("@pm /review")
+    assert "status: done" in await world.ask("/apply show 1")
+    await world.ask("/apply 1")
+    assert world.read("bots/pm/commitments.md") == text.replace("active", "done")
+    await world.ask("@pm /undo")
+    assert world.read("bots/pm/commitments.md") == text
