@@ -15,7 +15,7 @@ from memory.review.rows import Cited, Drop, Mark, Place, Renew, Reword, Row, Spl
 from memory.secrets import mask
 
 if TYPE_CHECKING:
-    from gateway.review.picking import Applied
+    from gateway.review.picking import Applied, Passed
 
 _LONGEST_TITLE = 40
 _MOST_LEFT_LISTED = 20
@@ -118,13 +118,16 @@ def applied(caller: Caller, result: "Applied") -> str:
         lines += [words("review.undo_there", bot=review.bot)] * elsewhere
     else:
         lines.append(words("review.nothing_applied"))
-    for number, passed in result.passed.items():
-        item = passed.changed and _cited(caller, passed.changed, _LONGEST_TITLE)
-        cause = passed.refusal and explain(passed.refusal, words)
-        lines.append(words(f"review.passed_{passed.reason}", number=number, item=item, cause=cause))
+    lines += [why_passed(caller, number, passed) for number, passed in result.passed.items()]
     if left := len(review.left):
         lines.append(words("review.left" if isinstance(caller, ChatCaller) else "review.left_cli", count=left))
     return "\n".join(lines)
+
+
+def why_passed(caller: Caller, number: int, passed: "Passed") -> str:
+    item = passed.changed and _cited(caller, passed.changed, _LONGEST_TITLE)
+    cause = passed.refusal and explain(passed.refusal, caller.words)
+    return caller.words(f"review.passed_{passed.reason}", number=number, item=item, cause=cause)
 
 
 def _tally(caller: Caller, review: Review) -> str:
