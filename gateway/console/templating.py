@@ -16,6 +16,8 @@ from gateway.home import REDACTED, Home
 def render(home: Home, path: str, template: str, values: Mapping[str, object]) -> str:
     """`t` gives a catalogue line. A stored key that has found its way into any text is hidden."""
     common = {"t": home.words, "now": home.now(), "section": path.split("/")[1]}
+    # A key with a mark in its middle would no longer be found below.
+    common["compared"] = lambda before, after: compared(home.redact(before), home.redact(after))
     html = _environment.get_template(f"{template}.html").render({**common, **values})
     for secret in home.secrets:
         html = html.replace(escape(secret), REDACTED)
@@ -46,5 +48,5 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.filters |= {"markdown": markdown, "when": _when, "thousands": "{:,}".format}
-_environment.globals |= {"url": url, "compared": compared}
+_environment.globals |= {"url": url}
 _environment.tests |= {"picture": is_picture}

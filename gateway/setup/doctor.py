@@ -11,7 +11,10 @@ from typing import Literal
 from gateway import logs
 from gateway.accounts import Account, accounts_of, scanner_of
 from gateway.errors import Refused, explain
+from gateway.hands import sandbox
 from gateway.locales import Words
+from gateway.mcp.listing import ServerFailed
+from gateway.mcp.servers import probe
 from gateway.models.interface import ModelError
 from gateway.models.providers import Providers
 from gateway.paths import Paths
@@ -22,6 +25,7 @@ from gateway.settings.schema import Settings
 from gateway.setup.probes import explain_failure, probe_account, probe_model
 from gateway.store import integrity
 from gateway.store.database import Database
+from memory.secrets import mask
 
 _LEAST_FREE_MB = 100
 
@@ -53,6 +57,11 @@ async def examine(paths: Paths, words: Words) -> AsyncIterator[Check]:
     for account in accounts:
         for check in await _account(account, names, words):
             yield check
+    if any(bot.shell.enabled for bot in settings.bots.values()):
+        program = await asyncio.to_thread(sandbox.find)
+        yield Check("ok" if program else "warning", words("hands.sandbox"), program or words("hands.no_sandbox"))
+    for server in dict.fromkeys(name for bot in settings.bots.values() for name in bot.mcp):
+        yield await _mcp_server(settings, server, words)
 
 
 def _settings(paths: Paths, words: Words) -> tuple[Check, Settings | None]:
@@ -125,3 +134,12 @@ async def _account(account: Account, names: Mapping[str, str], words: Words) -> 
     if account.platform == "feishu" and not listed.owners:
         checks.append(Check("warning", subject, words("doctor.no_owner")))
     return checks
+
+
+async def _mcp_server(settings: Settings, name: str, words: Words) -> Check:
+    subject = words("mcp.server", server=name)
+    try:
+        tools = await probe(name, settings.mcp[name])
+    except ServerFailed as failure:
+        return Check("failed", subject, words("mcp.broken", server=name, cause=mask(str(failure), settings.secrets())))
+    return Check("ok", subject, words("mcp.works", count=len(tools)))

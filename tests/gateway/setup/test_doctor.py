@@ -39,6 +39,17 @@ async def test_a_colleague_outside_an_apps_availability_is_named_before_they_eve
     assert trouble.startswith("failed Feishu (b): It is not yet available to 小蔡.")
 
 
+async def test_an_mcp_server_that_cannot_start_and_a_missing_sandbox_are_named(world, monkeypatch):
+    monkeypatch.setenv("PATH", str(world.folder))
+    world.settings["mcp"] = {"notes": {"command": [str(world.folder / "missing")]}}
+    world.bot |= {"mcp": ["notes"], "shell": {"enabled": True}}
+    sandbox, server = await troubles(world)
+    assert sandbox.startswith("warning")
+    assert "bubblewrap" in sandbox
+    assert server.startswith("failed")
+    assert "notes" in server
+
+
 async def test_every_broken_part_is_reported_with_its_mend(world):
     world.write("homing.db", b"not a database" * 100)
     world.settings["providers"]["fake"]["api_key"] = "wrong-key-123"
