@@ -1,7 +1,23 @@
 """The console's pages. A module that is listed here is served, behind the guard."""
 
 from gateway.console import api
-from gateway.console.pages import chat, conversations, overview, session, setup
+from gateway.console.pages import (
+    bots,
+    bots_files,
+    bots_settings,
+    chat,
+    conversations,
+    memory,
+    memory_history,
+    memory_import,
+    overview,
+    people,
+    review,
+    rules,
+    session,
+    setup,
+    work,
+)
 
 ROUTES = [
     *api.ROUTES,
@@ -10,4 +26,14 @@ ROUTES = [
     setup.routes,
     chat.routes,
     conversations.routes,
+    memory.routes,
+    memory_import.routes,
+    memory_history.routes,
+    rules.routes,
+    bots.routes,
+    bots_settings.routes,
+    bots_files.routes,
+    review.routes,
+    people.routes,
+    work.routes,
 ]

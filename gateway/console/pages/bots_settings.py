@@ -1,0 +1,82 @@
+"""A bot's settings. The form names the keys that it has, so a login's secret never reaches a page."""
+
+from collections.abc import Mapping
+from operator import attrgetter
+from typing import Literal
+
+from aiohttp import web
+
+from gateway import bots
+from gateway.console.forms import Form
+from gateway.console.pages.bots import platforms_of
+from gateway.console.pages.editing import meanwhile, version_of
+from gateway.console.visit import Routes, Visit
+from gateway.hands.settings import Preset
+from gateway.settings.schema import BotSettings, SharedScope
+from memory.scope import Scope
+
+routes = Routes()
+
+
+class _Keys(Form):
+    """Each is a key of `[bots.<name>]`, with an underscore for its dot."""
+
+    model: str | None = None
+    memory_enabled: bool = False
+    memory_scopes: tuple[SharedScope, ...] = ()
+    memory_share: tuple[SharedScope, ...] = ()
+    memory_write: Literal["auto", "confirm", "manual"]
+    memory_read: Literal["snapshot", "live", "on_demand"]
+    permissions: Preset
+    shell_enabled: bool = False
+
+
+class _Edited(_Keys):
+    was: str
+
+
+_KEYS = {name: name.replace("_", ".") for name in _Keys.model_fields}
+
+
+@routes.get("/bots/{bot}")
+async def show(visit: Visit) -> web.Response:
+    owner = visit.owner(visit.path["bot"])
+    name, values = owner.access.bot, _values(owner.bot)
+    return await visit.render(
+        "bot",
+        bot=name,
+        values=values,
+        was=version_of(values),
+        usual_model=owner.settings.model,
+        platforms=platforms_of(visit, name),
+        others=[other for other in owner.settings.bots if other != name],
+        count=await bots.count_entries(visit.home, Scope("bot", name)),
+    )
+
+
+@routes.post("/bots/{bot}")
+async def save(visit: Visit) -> web.Response:
+    """Only what differs is written, so defaults stay defaults and a `${VARIABLE}` stays one."""
+    edited, owner = await visit.form(_Edited), visit.owner(visit.path["bot"])
+    now, typed = _values(owner.bot), {key: getattr(edited, name) for name, key in _KEYS.items()}
+    if not (changed := {key: value for key, value in typed.items() if _spelt(value) != _spelt(now[key])}):
+        return visit.done(visit.words("pages.no_change"))
+    if edited.was != version_of(now):
+        return await meanwhile(visit, _lines({key: now[key] for key in changed}), _lines(changed), was=version_of(now))
+    await bots.set_keys(visit.home, owner.access.bot, changed)
+    exposes = "memory.share" in changed and {"bot", "team"} & set(edited.memory_share)
+    return visit.done(visit.words("bots.share_warning" if exposes else "pages.saved", bot=owner.access.bot))
+
+
+def _values(bot: BotSettings) -> dict[str, object]:
+    return {key: attrgetter(key)(bot) for key in _KEYS.values()}
+
+
+def _lines(values: Mapping[str, object]) -> str:
+    return "\n".join(f"{key} = {_spelt(value)}" for key, value in values.items())
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(sorted(value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value or "-")

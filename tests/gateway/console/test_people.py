@@ -1,0 +1,39 @@
+import re
+
+import pytest
+
+from tests.gateway.console.support import PLANTED
+from tests.gateway.people.office import Colleague
+
+
+@pytest.fixture(autouse=True)
+async def in_chinese(world, console):
+    world.settings["language"] = "zh"
+    await world.apply_settings()
+
+
+async def test_a_member_is_paired_renamed_and_revoked(world, console):
+    cai = Colleague(world, "cai")
+    code = await cai.code()
+    assert await console.refusal("/people/pair", code=code, name=PLANTED)
+    assert await console.refusal("/people/pair", code="000000", name="小蔡")
+    await console.post("/people/pair", code=code, name="小蔡", role="member")
+    await world.idle()
+    assert await cai.ask("在吗") == "好的。"
+    assert await console.refusal("/people/rename", name="小蔡", new=PLANTED)
+    await console.post("/people/rename", name="小蔡", new="Cai O'Neil")
+    assert 'name="name" value="Cai O&#39;Neil"' in await console.page("/people")
+    await console.post("/people/revoke", name="Cai O'Neil")
+    assert "Neil" not in await console.page("/people")
+    assert await cai.code() != code
+
+
+async def test_another_account_of_the_owners_is_listed_as_theirs(world, console):
+    async def owners():
+        return set(re.findall(r'value="(owner-\w+)"', await console.page("/people")))
+
+    before = await owners()
+    await console.post("/people/pair", code=await Colleague(world, "cai").code(), role="owner")
+    [added] = await owners() - before
+    await console.post("/people/revoke", name=added)
+    assert await owners() == before
