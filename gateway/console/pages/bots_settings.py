@@ -64,7 +64,7 @@ async def save(visit: Visit) -> web.Response:
     if edited.was != version_of(now):
         return await meanwhile(visit, _lines({key: now[key] for key in changed}), _lines(changed), was=version_of(now))
     await bots.set_keys(visit.home, owner.access.bot, changed)
-    exposes = "memory.share" in changed and {"bot", "team"} & set(edited.memory_share)
+    exposes = {"bot", "team"} & (set(edited.memory_share) - set(owner.bot.memory.share))
     return visit.done(visit.words("bots.share_warning" if exposes else "pages.saved", bot=owner.access.bot))
 
 
