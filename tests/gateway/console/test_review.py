@@ -18,6 +18,7 @@ async def test_only_ticked_rows_are_applied_and_none_whose_file_has_changed(worl
     assert {trip, parking} < set(ticked)
     assert budget not in ticked
     assert files(world) == before
+    assert f'href="{REVIEW}"' in await console.page("/")
     assert "Tick" in await console.refusal(APPLY)
 
     world.write("bots/assistant/memory/facts.md", before["memory/facts.md"] + b"\n")
