@@ -37,15 +37,12 @@ async def start(visit: Visit) -> web.Response:
 
 @routes.post("/reviews/{number}/apply")
 async def apply(visit: Visit) -> web.Response:
-    ticked, words = await visit.form(_Ticked), visit.words
+    owner, ticked = visit.owner(), await visit.form(_Ticked)
     if not ticked.rows:
         raise Refused("pages.tick_rows")
-    result = await picking.apply(visit.owner(), ticked.number, ticked.rows)
-    lines = [words("pages.did_apply", count=len(rows_in(result.change)))] if result.change else []
-    for number, passed in result.passed.items():
-        lines.append(
-            words(f"review.passed_{passed.reason}", number=number, file=telling.place_name(passed.place or ""))
-        )
+    result = await picking.apply(owner, ticked.number, ticked.rows)
+    lines = [visit.words("pages.did_apply", count=len(rows_in(result.change)))] if result.change else []
+    lines += [telling.why_passed(owner, number, passed) for number, passed in result.passed.items()]
     return visit.done("\n".join(lines))
 
 

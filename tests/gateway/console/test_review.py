@@ -9,7 +9,7 @@ from tests.world import until
 REVIEW, APPLY = "/bots/assistant/review", "/reviews/1/apply"
 
 
-async def test_only_ticked_rows_are_applied_and_none_whose_file_has_changed(world, console):
+async def test_only_ticked_rows_are_applied_and_none_that_has_changed_since(world, console):
     plant(world)
     before = files(world)
     assert "No review is waiting" in await console.page(REVIEW)
@@ -21,7 +21,7 @@ async def test_only_ticked_rows_are_applied_and_none_whose_file_has_changed(worl
     assert f'href="{REVIEW}"' in await console.page("/")
     assert "Tick" in await console.refusal(APPLY)
 
-    world.write("bots/assistant/memory/facts.md", before["memory/facts.md"] + b"\n")
+    world.write("bots/assistant/memory/facts.md", before["memory/facts.md"].replace(b"B2", b"B3"))
     said = (await console.post(APPLY, rows=[trip, parking]))["said"]
     assert re.fullmatch(rf"Rows applied: 1.*\n#{parking} .*memory/facts.md.*", said)
     assert "这周出差" not in world.read(MEMORY)
