@@ -44,6 +44,15 @@ class Caller:
         return Words(self.settings.language)
 
     @property
+    def in_group(self) -> bool:
+        return False
+
+    @property
+    def is_owner_alone(self) -> bool:
+        """The owner is asking, and nobody else will see the answer."""
+        return self.access.is_owner and not self.in_group
+
+    @property
     def unattended(self) -> bool:
         """The model may be following words that are not this person's, so lasting changes need a yes."""
         return False
@@ -62,6 +71,10 @@ class ChatCaller(Caller):
     items: tuple[Item, ...] = ()  # What is being answered.
     history: tuple[Record, ...] = ()  # For a tool: what the model was shown when it made the call.
     approved: bool = False  # For a tool: the right person has said yes to this very call.
+
+    @property
+    def in_group(self) -> bool:
+        return self.chat.address.is_group
 
     @property
     def exposed(self) -> bool:

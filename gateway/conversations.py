@@ -23,8 +23,7 @@ async def find(
 async def find_for(caller: ChatCaller, words: str) -> list[search.Said]:
     """Only in what this chat's audience has already heard."""
     within = await caller.home.db.read(search.heard_by, caller.chat, caller.access.person, caller.access.bot)
-    is_owner_alone = caller.access.is_owner and not caller.chat.address.is_group
-    scopes = None if is_owner_alone else [scope.key for scope in caller.access.reads]
+    scopes = None if caller.is_owner_alone else [scope.key for scope in caller.access.reads]
     return await find(caller.home, words, within, scopes=scopes)
 
 

@@ -51,8 +51,12 @@ class Paths:
     def memory(self) -> Path:
         return self.root / "memory"
 
+    @property
+    def all_attachments(self) -> Path:
+        return self.root / "attachments"
+
     def attachments(self, conversation: int) -> Path:
-        return self.root / "attachments" / str(conversation)
+        return self.all_attachments / str(conversation)
 
     def workspace(self, bot: str) -> Path:
         return self.root / "workspaces" / bot

@@ -103,7 +103,7 @@ class Context:
             history.start_segment(tx, conversation, thread.segment)
         if thread.of_turn(self._turn):
             return thread
-        if caller.via == "chat" and sees_all(caller) and stored.segment.setup != setup.digest:
+        if caller.via == "chat" and caller.is_owner_alone and stored.segment.setup != setup.digest:
             prompt = replace(prompt, notice="\n".join(filter(None, [prompt.notice, *setup.problems])))
         record = opening(caller, thread, setup, memory, self._turn, prompt)
         return thread.followed_by(history.append(tx, conversation, record))
@@ -125,8 +125,3 @@ class Context:
         await self._db.write(history.start_segment, self._conversation, thread.segment)
         self.thread = thread
         return True
-
-
-def sees_all(caller: ChatCaller) -> bool:
-    """Only the owner, in private, is told of the installation's files and channels."""
-    return caller.access.is_owner and not caller.chat.address.is_group

@@ -70,4 +70,4 @@ def _where_to_ask(tx: Tx, caller: Caller, request: Request) -> int | None:
         return request.chat
     if direct := private_chats(tx, caller.home.accounts, request.approver):
         return direct[0].id
-    return request.chat if isinstance(caller, ChatCaller) and caller.chat.address.is_group else None
+    return request.chat if caller.in_group else None

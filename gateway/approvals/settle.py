@@ -66,7 +66,7 @@ def action_of(request: Request) -> Action:
 
 def _may_settle(caller: Caller, request: Request) -> bool:
     # A group chat must not be shown what was asked in private.
-    overheard = isinstance(caller, ChatCaller) and caller.chat.address.is_group and caller.chat.id != request.chat
+    overheard = isinstance(caller, ChatCaller) and caller.in_group and caller.chat.id != request.chat
     return request.approver == caller.access.person and not overheard
 
 

@@ -11,7 +11,7 @@ from gateway.attachments.quotes import Quoted, find_quoted
 from gateway.attachments.reader import Reader, form_of
 from gateway.caller import ChatCaller
 from gateway.errors import Refused, explain
-from gateway.hands.grants import has_shell, is_incognito, is_owner_alone
+from gateway.hands.grants import has_shell, is_incognito
 from gateway.store import history, inbox, people
 from gateway.store.turns import Turn
 
@@ -23,12 +23,12 @@ _LONGEST_NAME = 60
 async def compose(caller: ChatCaller, turn: Turn) -> Prompt:
     """Raises Refused if nothing in the messages can be read."""
     db = caller.home.db
-    if not (caller.chat.address.is_group or any(item.attachments or item.quote for item in turn.items)):
+    if not (caller.in_group or any(item.attachments or item.quote for item in turn.items)):
         return Prompt(turn.text)
     if records := await db.read(history.of_turn, turn.id):
         # A resumed turn goes on with what it has read, which the platform may no longer hand out.
         return Prompt(records[0].message.text, records[0].images, records[0].outside, records[0].receipt)
-    speaker = f"{await db.read(people.name_of, turn.first.person)}: " if caller.chat.address.is_group else ""
+    speaker = f"{await db.read(people.name_of, turn.first.person)}: " if caller.in_group else ""
     messages = [await _with_quote(caller, item) for item in turn.items]
     return await _Composer(caller, messages).prompt(speaker)
 
@@ -63,7 +63,7 @@ class _Composer:
         self._allowed = attachments[:MOST_ATTACHMENTS]
         texts = sum(form_of(attachment) in ("document", "speech") for attachment in self._allowed)
         self._share = caller.settings.attachments.max_characters // max(texts, 1)
-        lands = is_owner_alone(caller) and not is_incognito(caller)
+        lands = caller.is_owner_alone and not is_incognito(caller)
         own = [attachment for message in messages for attachment in message.item.attachments]
         self._landing = [each for each in own if lands and each.kind in ("image", "file", "video")]
         self._has_shell = has_shell(caller)

@@ -5,6 +5,7 @@ import logging
 import re
 import signal
 import sys
+import unicodedata
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,7 @@ from gateway.locales import Words, language_in, machine_language
 from gateway.paths import Paths
 
 if TYPE_CHECKING:
+    from gateway.caller import Caller
     from gateway.home import Home
 
 Flag = Annotated[bool, Parameter(negative=())]
@@ -34,6 +36,14 @@ async def home_for_command() -> "AsyncIterator[Home]":
     ensure_settings(paths := Paths.chosen())
     async with open_home(paths, needs_secrets=False) as home:
         yield home
+
+
+@asynccontextmanager
+async def as_owner(bot: str | None = None) -> "AsyncIterator[Caller]":
+    from gateway.caller import owner_caller
+
+    async with home_for_command() as home:
+        yield owner_caller(home, bot, "cli")
 
 
 def current_words() -> Words:
@@ -74,9 +84,13 @@ async def ask(question: str, *, secret: bool = False) -> str:
         raise Refused("setup.cancelled") from None
 
 
+def is_yes(answer: str) -> bool:
+    return unicodedata.normalize("NFKC", answer).lower() in ("y", "yes", "是", "好")
+
+
 async def confirm(question: str) -> None:
     """Raises Refused unless the answer is yes."""
-    if (await ask(question)).lower() not in ("y", "yes", "是", "好"):
+    if not is_yes(await ask(question)):
         raise Refused("start.not_confirmed")
 
 

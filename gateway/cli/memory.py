@@ -1,15 +1,12 @@
 """`homing memory`: read and change memory as its owner."""
 
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
 from gateway import memories
-from gateway.caller import Caller, owner_caller
-from gateway.cli.common import ask, home_for_command, show
+from gateway.cli.common import as_owner, ask, is_yes, show
 from gateway.errors import Refused, explain
 from gateway.memories import wording
 from gateway.memories.typed import change_in, day_in, expiry_in
@@ -26,17 +23,11 @@ Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, va
 Day = Annotated[str, Parameter(help="A date, such as 2027-03-31.")]
 
 
-@asynccontextmanager
-async def _owner(bot: str | None = None) -> AsyncIterator[Caller]:
-    async with home_for_command() as home:
-        yield owner_caller(home, bot, "cli")
-
-
 @app.default
 @app.command(name="list")
 async def list_entries(*, scope: ScopeName = "", topic: Topic = "", bot: Bot = None) -> None:
     """List entries by file, with their numbers and the room left."""
-    async with _owner(bot) as caller:
+    async with as_owner(bot) as caller:
         show(wording.listed(caller, await memories.listing(caller, scope, topic or None)))
         others = [each.key for each in await memories.known_scopes(caller) if each not in caller.access.reads]
         if others and not scope:
@@ -46,14 +37,14 @@ async def list_entries(*, scope: ScopeName = "", topic: Topic = "", bot: Bot = N
 @app.command
 async def search(*words: str, scope: ScopeName = "", topic: Topic = "", bot: Bot = None) -> None:
     """Find entries as the model's `recall` does."""
-    async with _owner(bot) as caller:
+    async with as_owner(bot) as caller:
         show(wording.found(caller, await memories.search(caller, " ".join(words), scope, topic)))
 
 
 @app.command
 async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Day = "never", bot: Bot = None) -> None:
     """Save an entry."""
-    async with _owner(bot) as caller:
+    async with as_owner(bot) as caller:
         outcome = await memories.remember(caller, " ".join(text), scope, topic, expires=expiry_in(expires))
         show(wording.outcome(caller, outcome))
 
@@ -61,35 +52,35 @@ async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Day
 @app.command
 async def edit(number: Number, /, *text: str) -> None:
     """Give an entry new wording."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(wording.outcome(caller, await memories.edit(caller, number, " ".join(text))))
 
 
 @app.command
 async def delete(*numbers: Number) -> None:
     """Delete entries. They can be restored for 30 days."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(wording.outcome(caller, await memories.delete(caller, numbers)))
 
 
 @app.command
 async def disable(*numbers: Number) -> None:
     """Keep entries in their files, but from the model."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(wording.outcome(caller, await memories.set_disabled(caller, numbers, True)))
 
 
 @app.command
 async def enable(*numbers: Number) -> None:
     """Show disabled entries to the model again."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(wording.outcome(caller, await memories.set_disabled(caller, numbers, False)))
 
 
 @app.command
 async def expire(number: Number, last_day: Day, /) -> None:
     """Set the last day on which an entry holds, or `never`."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(wording.outcome(caller, await memories.expire(caller, [number], expiry_in(last_day))))
 
 
@@ -106,7 +97,7 @@ async def copy(what: str, to: ScopeName, /, *, topic: Topic = "", bot: Bot = Non
 
 
 async def _move(what: str, to: str, topic: str, bot: str | None, *, copy: bool) -> None:
-    async with _owner(bot) as caller:
+    async with as_owner(bot) as caller:
         target, number = await memories.scope_named(caller, to), what.removeprefix("#")
         if number.isdecimal():
             outcome = await memories.move(caller, [int(number[:18])], target, topic or None, copy=copy)
@@ -121,7 +112,7 @@ async def _move(what: str, to: str, topic: str, bot: str | None, *, copy: bool) 
 @app.command
 async def changes(number: int | None = None, /, *, limit: Limit = 20) -> None:
     """List the changes of the last 30 days, newest first, or show one of them whole."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         recent = await memories.changes(caller)
         show(wording.change_numbered(caller, recent, number) if number else wording.recent(caller, recent[:limit], 5))
 
@@ -129,14 +120,14 @@ async def changes(number: int | None = None, /, *, limit: Limit = 20) -> None:
 @app.command
 async def undo() -> None:
     """Take back your last change, in whichever scope."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(wording.undone(caller, await memories.undo(caller)))
 
 
 @app.command
 async def restore(change: str, /) -> None:
     """Put back what a change replaced: 12 for all of it, or 12.3 for one item."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(wording.restored(caller, await memories.restore(caller, *change_in(change))))
 
 
@@ -145,7 +136,7 @@ async def log(
     *text: str, scope: ScopeName = "", topic: Topic = "", since: Day = "", until: Day = "", limit: Limit = 100
 ) -> None:
     """Show the latest lines of the journal that fit, oldest first."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         first, last = (day_in(day) if day else None for day in (since, until))
         wanted = memories.LogFilter(scope, topic or None, first, last, " ".join(text))
         show(wording.journal(caller, await memories.log(caller, wanted, limit)))
@@ -162,11 +153,11 @@ async def purge(*text: str, conversations: bool = False, dry_run: bool = False) 
     dry_run
         Only show the entries that would go.
     """
-    async with _owner() as caller:
+    async with as_owner() as caller:
         words, unwanted = caller.words, " ".join(text)
         if dry_run or sys.stdin.isatty():
             show(wording.doomed(caller, await memories.preview_purge(caller, unwanted)))
-            if dry_run or (await ask(words("memory.purge_question"))).lower() not in ("y", "yes", "是"):
+            if dry_run or not is_yes(await ask(words("memory.purge_question"))):
                 show(words("memory.purge_declined"))
                 return
         purged = await memories.purge(caller, unwanted, conversations=conversations)
@@ -204,6 +195,6 @@ async def configure(
     read
         How memory reaches the model.
     """
-    async with _owner(bot) as caller:
+    async with as_owner(bot) as caller:
         switches = memories.Switches(enabled, scopes, write, read)
         show(wording.switches(caller, await memories.configure(caller, switches)))

@@ -1,14 +1,12 @@
 """`homing rule`: reminders and reports, as the owner. A running gateway notices each change within a second."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
 from gateway import holding
-from gateway.caller import Caller, owner_caller
-from gateway.cli.common import home_for_command, show
+from gateway.caller import Caller
+from gateway.cli.common import as_owner, show
 from gateway.rules import describe, manage, replies
 from gateway.rules.terms import Terms
 
@@ -50,7 +48,7 @@ async def add(
         The bot's name, if not the default one.
     """
     terms = Terms(when=" ".join(when), text=text, prompt=prompt, title=title, timezone=timezone, late_limit=late_limit)
-    async with _owner(bot) as caller:
+    async with as_owner(bot) as caller:
         _show_planned(caller, await replies.create(caller, terms, platform=to))
 
 
@@ -58,14 +56,14 @@ async def add(
 @app.command(name="list")
 async def list_rules() -> None:
     """List everyone's rules."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(await describe.listing(caller, await manage.everyones(caller)) or caller.words("rules.none_at_all"))
 
 
 @app.command(name="show")
 async def show_rule(number: Number) -> None:
     """Show a rule in full, with its next runs."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(await replies.show(caller, number))
 
 
@@ -82,35 +80,35 @@ async def change(
 ) -> None:
     """Change a rule. The options are those of `add`."""
     terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone, late_limit=late_limit)
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(await replies.change(caller, number, terms))
 
 
 @app.command
 async def pause(number: Number) -> None:
     """Stop a rule until it is resumed."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(await replies.pause(caller, number))
 
 
 @app.command
 async def resume(number: Number) -> None:
     """Go on with a paused rule."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         _show_planned(caller, await replies.resume(caller, number))
 
 
 @app.command
 async def run(number: Number) -> None:
     """Have the gateway run a rule now, or as soon as it starts."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         _show_planned(caller, await replies.run(caller, number))
 
 
 @app.command
 async def delete(number: Number) -> None:
     """Delete a rule and its history."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(await replies.delete(caller, number))
 
 
@@ -127,21 +125,21 @@ async def history(number: Number, *, last: Number = replies.RUNS_LISTED, full: b
     full
         Print each text whole.
     """
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(await replies.history(caller, number, last, whole=full))
 
 
 @app.command
 async def held() -> None:
     """List the messages that were written but not delivered."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         show(describe.undelivered(caller, await holding.undelivered(caller.home)))
 
 
 @app.command
 async def retry(message: Number) -> None:
     """Try again to send a message that `held` lists."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         await holding.retry(caller.home, message)
         show(caller.words("rules.letter_retried", number=message))
 
@@ -149,16 +147,10 @@ async def retry(message: Number) -> None:
 @app.command
 async def discard(message: Number) -> None:
     """Give up a message that `held` lists."""
-    async with _owner() as caller:
+    async with as_owner() as caller:
         await holding.discard(caller.home, message)
         show(caller.words("rules.letter_discarded", number=message))
 
 
 def _show_planned(caller: Caller, reply: str) -> None:
     show(reply if caller.home.paths.url.exists() else f"{reply}\n\n{caller.words('rules.gateway_off')}")
-
-
-@asynccontextmanager
-async def _owner(bot: str | None = None) -> AsyncIterator[Caller]:
-    async with home_for_command() as home:
-        yield owner_caller(home, bot, "cli")

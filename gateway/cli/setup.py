@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from gateway.cli import upkeep
-from gateway.cli.common import ask, home_for_command, show
+from gateway.cli.common import ask, home_for_command, is_yes, show
 from gateway.cli.login import scan_feishu, scan_wechat
 from gateway.cli.run import run
 from gateway.errors import Refused, explain
@@ -83,7 +83,7 @@ def _has_terminal() -> bool:
 async def _agrees(question: str) -> bool:
     """A bare Enter is a yes; Ctrl-C and Ctrl-D are a no."""
     try:
-        return _plain(await ask(question)).lower() in ("", "y", "yes", "是", "好")
+        return is_yes(await ask(question) or "y")
     except Refused:
         return False
 
@@ -168,9 +168,5 @@ async def _choose(options: Sequence[str], question: str) -> str:
     numbered = {str(number): option for number, option in enumerate(options, 1)}
     for number, option in numbered.items():
         show(f"{number:>3}. {option}")
-    answer = _plain(await ask(question))
+    answer = unicodedata.normalize("NFKC", await ask(question))
     return numbered.get(answer or "1", answer)
-
-
-def _plain(typed: str) -> str:
-    return unicodedata.normalize("NFKC", typed)

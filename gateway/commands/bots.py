@@ -6,7 +6,7 @@ from gateway.store import chats
 
 @command("bot", "机器人", owner_only=True)
 async def bot(caller: ChatCaller, name: str) -> str:
-    if caller.chat.address.is_group:
+    if caller.in_group:
         raise Refused("chat.direct_only", command="bot")
     if not name:
         return caller.words("bots.current", bot=caller.access.bot, bots=", ".join(caller.settings.bots))

@@ -23,7 +23,7 @@ async def stop(caller: ChatCaller, _: str) -> str:
 @command("incognito", "无痕")
 async def incognito(caller: ChatCaller, rest: str) -> str:
     """Bare, it only ever starts: a toggle would undo itself if a restart ran it twice, or a person lost count."""
-    if caller.chat.address.is_group:
+    if caller.in_group:
         raise Refused("chat.direct_only", command="incognito")
     word = unicodedata.normalize("NFKC", rest).lower().strip("。.! ")
     if word in _OFF:

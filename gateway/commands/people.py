@@ -15,7 +15,7 @@ _CHINESE_VERB = re.compile(r"^(移除|改名)")  # The name follows with no spac
 
 @command("pair", "配对", owner_only=True)
 async def pair(caller: ChatCaller, rest: str) -> str:
-    if caller.chat.address.is_group:
+    if caller.in_group:
         raise Refused("people.not_in_group")
     words, rest = caller.words, unicodedata.normalize("NFKC", rest).replace("`", "").rstrip("。")
     if code := _CODE.match(rest):

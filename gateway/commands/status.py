@@ -1,7 +1,6 @@
 import asyncio
 from datetime import timedelta
 
-from gateway.agent.context import sees_all
 from gateway.agent.preview import fullness
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
@@ -21,7 +20,7 @@ _MOST_SHARES = 4
 
 @command("status", "状态", urgent=True, takes_text=False)
 async def status(caller: ChatCaller, _: str) -> str:
-    words, access, home, everything = caller.words, caller.access, caller.home, sees_all(caller)
+    words, access, home, everything = caller.words, caller.access, caller.home, caller.is_owner_alone
     lines = [
         words("status.bot", bot=access.bot),
         words("status.model", model=caller.model or words("status.none")),
@@ -42,7 +41,7 @@ async def status(caller: ChatCaller, _: str) -> str:
 
 @command("usage", "用量", takes_text=False)
 async def usage(caller: ChatCaller, _: str) -> str:
-    words, home, everything = caller.words, caller.home, sees_all(caller)
+    words, home, everything = caller.words, caller.home, caller.is_owner_alone
     person, today = None if everything else caller.access.person, home.now().date()
     month = Selection(caps.start_of("monthly", today), person=person)
     blocks = []

@@ -6,8 +6,8 @@ from gateway.hands.settings import Preset
 
 def preset_for(caller: ChatCaller, group: str) -> Preset | None:
     """None if this caller lacks the group: `files`, `shell`, `images`, `videos` or `mcp:<server>`."""
-    bot, private = caller.bot, is_owner_alone(caller)
-    if not private and group not in (bot.group_chat_tools if caller.chat.address.is_group else bot.member_tools):
+    bot, private = caller.bot, caller.is_owner_alone
+    if not private and group not in (bot.group_chat_tools if caller.in_group else bot.member_tools):
         return None
     if bot.permissions == "readonly" or is_incognito(caller):
         return "readonly"
@@ -20,10 +20,6 @@ def may_change(caller: ChatCaller, group: str) -> bool:
 
 def has_shell(caller: ChatCaller) -> bool:
     return caller.bot.shell.enabled and may_change(caller, "shell")
-
-
-def is_owner_alone(caller: ChatCaller) -> bool:
-    return caller.access.is_owner and not caller.chat.address.is_group
 
 
 def is_incognito(caller: ChatCaller) -> bool:

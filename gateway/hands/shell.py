@@ -13,7 +13,6 @@ from gateway.caller import ChatCaller
 from gateway.errors import Refused
 from gateway.hands import sandbox
 from gateway.hands.consent import need_yes
-from gateway.hands.grants import is_owner_alone
 from gateway.hands.workspace import Workspace
 
 MOST_SHOWN = 12_000  # Characters: the start and the end.
@@ -29,7 +28,7 @@ async def run(caller: ChatCaller, command: str) -> str:
     if not (program := await asyncio.to_thread(sandbox.find)):
         need_yes(caller, "hands.ask_shell", command=command)
     workspace, settings = await Workspace.of(caller), caller.bot.shell
-    if not is_owner_alone(caller):  # The machine's network includes the home's.
+    if not caller.is_owner_alone:  # The machine's network includes the home's.
         settings = settings.model_copy(update={"network": False})
     environment = {"PATH": sandbox.PATH, "HOME": str(workspace.root), "LANG": "C.UTF-8"}
     environment["TZ"] = caller.settings.timezone.key

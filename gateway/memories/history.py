@@ -7,7 +7,7 @@ from functools import partial
 
 from gateway.caller import Caller
 from gateway.errors import Refused
-from gateway.memories.reach import in_group, may_review, off_loop, open_scopes, scope_key, scopes_to_read, sees_all
+from gateway.memories.reach import may_review, off_loop, open_scopes, scope_key, scopes_to_read, sees_all
 from gateway.memories.write import author_of
 from memory.changes import ChangeSet
 from memory.entry import comparable
@@ -69,7 +69,7 @@ async def _journal_scopes(caller: Caller, name: str) -> set[str] | None:
 
 def _refuse_in_group(caller: Caller) -> None:
     """The past holds entries that have since been deleted, or moved to where the group cannot read them."""
-    if in_group(caller):
+    if caller.in_group:
         raise Refused("memory.past_is_private")
 
 

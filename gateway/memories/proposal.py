@@ -10,7 +10,7 @@ from gateway.approvals.ask import Action, ask
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused
 from gateway.memories import wording
-from gateway.memories.reach import in_group, may_review, off_loop
+from gateway.memories.reach import may_review, off_loop
 from gateway.memories.typed import is_only_numbers
 from gateway.store import people
 from gateway.store.requests import Request
@@ -54,7 +54,7 @@ async def propose(caller: Caller, edits: Sequence[Edit], preview: ChangeSet, app
         notes.append(words("memory.affects", bots=", ".join(bots)))
     entries = (wording.proposed(caller, each) for each in preview.differences)
     summary = "\n\n".join([opening, *entries, *(wording.diff(caller, each) for each in preview.files), *notes])
-    action = MemoryProposal(edits=tuple(edits), source=caller.via, in_group=in_group(caller))
+    action = MemoryProposal(edits=tuple(edits), source=caller.via, in_group=caller.in_group)
     worded = _worded(edits)
     return await ask(caller, action, summary, approver, worded.text if worded else "")
 

@@ -17,7 +17,7 @@ _KINDS = {"团队": "team", "全局": "team", "global": "team", "机器人": "bo
 
 
 def in_group(caller: Caller) -> bool:
-    return isinstance(caller, ChatCaller) and caller.chat.address.is_group
+    return caller.in_group
 
 
 def sees_all(caller: Caller) -> bool:
@@ -33,7 +33,7 @@ def open_scopes(caller: Caller) -> tuple[Scope, ...]:
         raise Refused("memory.paused")
     if isinstance(caller, ChatCaller) and caller.chat.incognito:
         raise Refused("memory.incognito")
-    raise Refused("memory.none_shared" if in_group(caller) else "memory.none_here", bot=caller.access.bot)
+    raise Refused("memory.none_shared" if caller.in_group else "memory.none_here", bot=caller.access.bot)
 
 
 def may_read(caller: Caller, scope: Scope) -> bool:
@@ -99,7 +99,7 @@ async def off_loop(caller: Caller, work: Callable[[], T]) -> T:
 
 def discreet(caller: Caller, refusal: MemoryRefused) -> MemoryRefused:
     """Only the owner, in private, learns where the data is, or which other folders it has."""
-    if "file" not in refusal.details or (caller.access.is_owner and not in_group(caller)):
+    if "file" not in refusal.details or caller.is_owner_alone:
         return refusal
     paths, file = caller.home.paths, Path(str(refusal.details["file"]))
     is_theirs = any(file.is_relative_to(paths.memory / scope.folder) for scope in caller.access.reads)
@@ -107,7 +107,7 @@ def discreet(caller: Caller, refusal: MemoryRefused) -> MemoryRefused:
 
 
 def _manages(caller: Caller) -> bool:
-    return caller.access.is_owner and not caller.by_model and not in_group(caller)
+    return caller.is_owner_alone and not caller.by_model
 
 
 def scope_key(name: str) -> str:

@@ -74,7 +74,7 @@ async def own(caller: Caller) -> list[Rule]:
 
 
 async def everyones(caller: Caller) -> list[Rule]:
-    if not caller.access.is_owner or _group_of(caller):
+    if not caller.is_owner_alone:
         raise Refused("rules.owner_in_private")
     return await caller.home.db.read(rules.standing)
 
@@ -166,7 +166,7 @@ async def history(caller: Caller, number: int, most: int = runs.KEPT) -> list[Ru
 
 async def choose_fallback(caller: Caller, *, on: bool) -> None:
     """Whether what WeChat will not take from the owner's rules goes to their Feishu chat."""
-    if not caller.access.is_owner or _group_of(caller):
+    if not caller.is_owner_alone:
         raise Refused("rules.owner_in_private")
     if on and not await caller.home.db.write(owners_chat, caller.home, None, "feishu"):
         raise Refused("rules.no_chat", platform="feishu")
@@ -209,7 +209,7 @@ def _refuse_incognito(caller: Caller) -> None:
 
 
 def _group_of(caller: Caller) -> int | None:
-    return caller.chat.id if isinstance(caller, ChatCaller) and caller.chat.address.is_group else None
+    return caller.chat.id if isinstance(caller, ChatCaller) and caller.in_group else None
 
 
 def _in_sight(caller: Caller, rule: Rule) -> bool:

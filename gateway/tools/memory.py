@@ -8,7 +8,6 @@ from gateway.caller import ChatCaller
 from gateway.errors import REFUSALS, explain
 from gateway.memories import wording
 from gateway.memories.numbers import numbers_of
-from gateway.memories.reach import in_group
 from gateway.memories.write import ByCommandOnly
 from gateway.store.requests import Request
 from gateway.tools.tool import Result, tool, waiting_as
@@ -53,7 +52,7 @@ async def recall(caller: ChatCaller, query: str = "", topic: str = "", scope: Sc
 def _meant(caller: ChatCaller, scope: str) -> str:
     """The owner's own scope is `bot` and a member's is `person`. Models mix the two up, and either means theirs."""
     is_open = any(each.kind == scope for each in caller.access.reads)
-    return "" if scope in ("bot", "person") and not (is_open or in_group(caller)) else scope
+    return "" if scope in ("bot", "person") and not (is_open or caller.in_group) else scope
 
 
 async def _result(caller: ChatCaller, writing: Awaitable[memories.Outcome]) -> Result:

@@ -7,7 +7,6 @@ from yarl import URL
 
 from gateway.caller import ChatCaller
 from gateway.errors import NeedsApproval, explain
-from gateway.hands.grants import is_owner_alone
 from gateway.tools.tool import Result, tool
 from gateway.web import feeds, pages
 from gateway.web.client import Client, parse_url
@@ -65,7 +64,7 @@ async def web_search(caller: ChatCaller, query: Query, period: Period = "any") -
 def _client(caller: ChatCaller) -> Client:
     """The allow-list is for the owner, where nobody else sees the answer."""
     web = caller.settings.web
-    return Client(Guard(web, web.allow if is_owner_alone(caller) else ()))
+    return Client(Guard(web, web.allow if caller.is_owner_alone else ()))
 
 
 async def _cleared(caller: ChatCaller, written: str) -> URL:

@@ -31,7 +31,7 @@ async def prune(home: Home) -> None:
     for table in pruning.TABLES:
         while await home.db.write(pruning.prune_some, table, before):
             pass  # A batch at a time, so that other work gets the database in between.
-    await asyncio.to_thread(_remove_files, home.paths.attachments(0).parent, before)
+    await asyncio.to_thread(_remove_files, home.paths.all_attachments, before)
 
 
 def _remove_files(folder: Path, before: datetime) -> None:
