@@ -78,15 +78,17 @@ class Intake:
         text = message.text[:LONGEST_MESSAGE].encode(errors="replace").decode()  # JSON can carry half an emoji.
         text = self._bare_command(self._home.redact(text))
         typed = commands.parse(text)
-        lane = inbox.urgent_lane(chat.id) if typed and typed.command.urgent else inbox.chat_lane(chat.id)
+        summoned = [] if typed else summoning.read(text, self._home.settings)
+        tasks = [commands.parse(each.task) for each in summoned] or [typed]
+        is_urgent = all(task and task.command.urgent for task in tasks)
+        lane = inbox.urgent_lane(chat.id) if is_urgent else inbox.chat_lane(chat.id)
         kind: inbox.Kind = "command" if typed else "message"
         item = inbox.Item(account.id, message.id, lane, chat.id, sender.id, person, kind, text, message.sent_at)
         item = replace(item, attachments=message.attachments, quote=message.quote)
 
-        summoned = [] if typed else summoning.read(text, self._home.settings)
         items = [
-            replace(item, bot=each.bot, text=each.task, kind="command" if commands.parse(each.task) else "message")
-            for each in summoned
+            replace(item, bot=each.bot, text=each.task, kind="command" if task else "message")
+            for each, task in zip(summoned, tasks, strict=False)
             if summoning.admits(tx, self._home.accounts.values(), each.bot, person)
         ]
 
