@@ -21,10 +21,10 @@ def backup(archive: Path | None = None, /) -> None:
     Parameters
     ----------
     archive
-        A file or a folder. By default, a dated file in the current folder.
+        A file, such as homing.tar.gz, or a folder. By default, a dated file in the current folder.
     """
     archive = (archive or Path()).expanduser().absolute()
-    if archive.is_dir():
+    if archive.is_dir() or not archive.suffix:
         archive /= f"homing-{datetime.now().astimezone():%Y%m%d-%H%M%S}.tar.gz"
     show(current_words()("upkeep.backing_up", folder=Paths.chosen().root))
     backups.back_up(Paths.chosen(), archive)

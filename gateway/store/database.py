@@ -37,7 +37,10 @@ def copy_database(source: Path, target: Path) -> None:
     """As it is at one moment, even while another process writes to it."""
     target.touch(mode=0o600)
     with closing(sqlite3.connect(source, timeout=10)) as original, closing(sqlite3.connect(target)) as copy:
-        original.backup(copy)
+        try:
+            original.backup(copy)
+        except sqlite3.DatabaseError as error:
+            raise Refused("start.bad_database", file=source, cause=error) from error
 
 
 class Database:

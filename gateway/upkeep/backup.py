@@ -27,6 +27,7 @@ def back_up(paths: Paths, archive: Path) -> None:
         raise Refused("upkeep.archive_exists", file=archive)
     if archive.resolve().is_relative_to(paths.root.resolve()):
         raise Refused("upkeep.archive_inside", folder=paths.root)
+    archive.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         still, unfinished = Paths(Path(scratch, "data")), Path(scratch, "archive")
         _copy_what_must_agree(paths, still)
@@ -35,7 +36,7 @@ def back_up(paths: Paths, archive: Path) -> None:
         with unfinished.open("wb") as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=6) as tar:
                 for name, source in sorted(sources.items()):
-                    tar.add(source, name)
+                    tar.add(source.resolve() if source.is_file() else source, name)  # The settings may be a link.
             file.flush()
             os.fsync(file.fileno())
         unfinished.replace(archive)
@@ -64,9 +65,14 @@ def _copy_what_must_agree(paths: Paths, still: Paths) -> None:
     with held(paths.memory):
         if paths.database.exists():
             copy_database(paths.database, still.database)
-        for name in ("memory", "bots"):
-            if (paths.root / name).is_dir():
-                shutil.copytree(paths.root / name, still.root / name, symlinks=True)
+        # Memory may be links into someone's notes, and a link would bring none of it back.
+        shutil.copytree(paths.memory, still.memory, ignore=_dead_links)
+        if (bots := paths.root / "bots").is_dir():
+            shutil.copytree(bots, still.root / "bots", symlinks=True)
+
+
+def _dead_links(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if not Path(folder, name).exists()]
 
 
 def _contents(paths: Paths) -> list[Path]:
