@@ -81,4 +81,4 @@ class ModelSettings(Section):
     input_price: Price | None = None
     cached_price: Price | None = None
     output_price: Price | None = None
-    call_price: Price | None = None  # In US dollars, for a model that charges by the picture or video.
+    call_price: Price | None = None  # In US dollars, for a model that charges by the picture, video or recording.
