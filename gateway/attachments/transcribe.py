@@ -21,13 +21,13 @@ async def transcribe(settings: Settings, model: str, audio: bytes, suffix: str) 
     provider, _, name = model.partition("/")
     endpoint = resolve(settings, provider)
     url = f"{endpoint.base_url}/audio/transcriptions"
-    headers = {"Authorization": f"Bearer {endpoint.api_key.get_secret_value()}"}
+    proxy = endpoint.proxy.url if endpoint.proxy else None
     form = aiohttp.FormData({"model": name})
     form.add_field("file", io.BytesIO(audio), filename=f"audio{suffix}")
     try:
         async with (
             aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=not endpoint.is_local) as http,
-            http.post(url, data=form, headers=headers, allow_redirects=False) as response,
+            http.post(url, data=form, headers=endpoint.request_headers, proxy=proxy, allow_redirects=False) as response,
         ):
             if response.status == 200:
                 return _Transcript.model_validate_json(await response.read()).text

@@ -83,9 +83,7 @@ class Api:
         return Refused("generation.failed", model=self._model, cause=" ".join(cause.split())[:300])
 
     async def _call(self, path: str, body: object = None, *, may_redirect: bool = False) -> bytes:
-        endpoint = self._endpoint
-        headers = {"authorization": f"Bearer {endpoint.api_key.get_secret_value()}"}
-        headers |= {name.lower(): value.get_secret_value() for name, value in endpoint.headers}
+        endpoint, headers = self._endpoint, self._endpoint.request_headers
         method, proxy = "GET" if body is None else "POST", endpoint.proxy.url if endpoint.proxy else None
         try:
             async with (

@@ -31,6 +31,12 @@ class Endpoint:
         return whole | {secret.removeprefix("Bearer ") for secret in whole}
 
     @property
+    def request_headers(self) -> dict[str, str]:
+        """For a request that goes through no SDK."""
+        given = {name.lower(): value.get_secret_value() for name, value in self.headers}
+        return {"authorization": f"Bearer {self.api_key.get_secret_value()}", **given}
+
+    @property
     def is_local(self) -> bool:
         host = urlsplit(self.base_url).hostname or ""
         try:
