@@ -38,7 +38,7 @@ async def count_entries(home: Home, scope: Scope) -> int:
 
 async def files_left(home: Home, bot: str) -> list[Path]:
     """The folders that go by its name and hold something. They outlast a bot, and the next of that name gets them."""
-    folders = (home.paths.root / "bots" / bot, home.paths.workspace(bot))
+    folders = (home.paths.bots / bot, home.paths.workspace(bot))
     return await asyncio.to_thread(lambda: [folder for folder in folders if any(folder.glob("*"))])
 
 

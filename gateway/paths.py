@@ -52,6 +52,11 @@ class Paths:
         return self.root / "memory"
 
     @property
+    def bots(self) -> Path:
+        """Where a bot's directory is, unless its settings say otherwise."""
+        return self.root / "bots"
+
+    @property
     def all_attachments(self) -> Path:
         return self.root / "attachments"
 

@@ -10,7 +10,7 @@ from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused
 from gateway.models.interface import Attempt, Failure, Model, ModelError, Reply, Request, Traits, Usage
 from gateway.store import usage
-from gateway.usage import caps
+from gateway.usage import caps, spending
 
 OnText = Callable[[str], None]
 Compose = Callable[[Traits], Awaitable[Request]]
@@ -47,10 +47,9 @@ class ModelChain:
 
     def __init__(self, caller: Caller, turn: int = 0) -> None:
         self._caller, self._home = caller, caller.home
-        self._spender = usage.Spender(caller.access.bot, caller.access.person, turn=turn)
+        self._spender = replace(spending.spender_of(caller), turn=turn)
         if isinstance(caller, ChatCaller):
-            rule = caller.conversation.rule if caller.via == "rule" else 0
-            self._spender = replace(self._spender, rule=rule, conversation=caller.conversation.id)
+            self._spender = replace(self._spender, conversation=caller.conversation.id)
         self.chosen = self.answering = model_of(caller)
         self.traits = Traits()  # Of the model that is answering.
 

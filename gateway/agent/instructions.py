@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Literal
 
 from gateway.access import narrowest
 from gateway.caller import Caller
 from gateway.directory import prefix
 from gateway.errors import explain
 from gateway.models.interface import ToolSpec
+from gateway.settings.schema import ReadMode
 from memory.scope import Scope
 from memory.view import View
-
-ReadMode = Literal["snapshot", "live", "on_demand"]
 
 _ROLE = """\
 You are {bot}, an assistant in a chat app on a phone. Answer in the user's language, briefly, in plain Markdown.

@@ -1,7 +1,7 @@
 """`homing memory`: read and change memory as its owner."""
 
 import sys
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
@@ -10,7 +10,7 @@ from gateway.cli.common import as_owner, ask, is_yes, show
 from gateway.errors import Refused, explain
 from gateway.memories import wording
 from gateway.memories.typed import change_in, day_in, expiry_in
-from gateway.settings.schema import SharedScope
+from gateway.settings.schema import ReadMode, SharedScope, WriteMode
 
 app = App(name="memory", help="Read and change memory.", default_parameter=Parameter(negative=(), show_default=False))
 app.command("gateway.cli.importing:import_memory", name="import", help="Take in memory from another assistant's file.")
@@ -178,8 +178,8 @@ async def configure(
     *,
     enabled: Annotated[bool | None, Parameter(negative="--paused")] = None,
     scopes: Annotated[list[SharedScope] | None, Parameter(consume_multiple=True)] = None,
-    write: Literal["auto", "confirm", "manual"] | None = None,
-    read: Literal["snapshot", "live", "on_demand"] | None = None,
+    write: WriteMode | None = None,
+    read: ReadMode | None = None,
     bot: Bot = None,
 ) -> None:
     """Show or change how a bot uses memory. No entry is moved or deleted.

@@ -6,11 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gateway.agent.preview import caller_in, owner_at, preview
-from gateway.cli.common import home_for_command, show
+from gateway.cli.common import Flag, home_for_command, show
 from gateway.home import Home
 from gateway.store import history, people
-
-Flag = Annotated[bool, Parameter(negative="")]
 
 
 async def prompt(

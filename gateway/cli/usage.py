@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from rich.cells import cell_len
 
-from gateway.cli.common import home_for_command, show
+from gateway.cli.common import Flag, home_for_command, show
 from gateway.errors import Refused
 from gateway.locales import Words
 from gateway.store.usage import Dimension, Selection, Total
@@ -23,7 +23,7 @@ async def usage(
     by: Dimension = "model",
     days: int | None = None,
     bot: str | None = None,
-    as_json: Annotated[bool, Parameter(name="--json", negative="")] = False,
+    as_json: Annotated[Flag, Parameter(name="--json")] = False,
 ) -> None:
     """Show tokens and cost, in US dollars.
 

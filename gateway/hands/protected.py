@@ -48,7 +48,7 @@ class Protected:
 def find_protected(paths: Paths, settings: Settings) -> Protected:
     """People keep their notes and settings elsewhere and link them in, so what such links lead to counts too."""
     database = real(paths.database)
-    private = [paths.settings, paths.token, paths.memory, paths.root / "bots"]
+    private = [paths.settings, paths.token, paths.memory, paths.bots]
     private += [bot.directory_in(paths.root, name) for name, bot in settings.bots.items()]
     private += [database.with_name(database.name + suffix) for suffix in ("", "-wal", "-shm")]
     places, hard_linked = set[Path](), set[Identity]()

@@ -8,7 +8,7 @@ from typing import Literal
 from gateway.caller import Caller
 from gateway.errors import Refused
 from gateway.memories.numbers import entry_numbered
-from gateway.memories.reach import discreet, look, open_scopes, scope_named, scopes_to_read, sees_all
+from gateway.memories.reach import check_open, discreet, look, scope_named, scopes_to_read
 from gateway.memories.write import Outcome, write
 from memory.edits import Add, Edit, Move, Remove, Replace
 from memory.entry import Entry
@@ -32,8 +32,7 @@ async def remember(
     """With `replaces`, the entry that has those words is changed where it lives. If none has, this one is new."""
 
     async def plan() -> list[Edit]:
-        if not sees_all(caller):
-            open_scopes(caller)
+        check_open(caller)
         _check_expiry(caller, expires)
         if replaces.strip() and (old := await _replaced(caller, replaces, scope, topic)):
             return [Replace(old, text, expires or "keep", disabled=False)]

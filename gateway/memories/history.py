@@ -7,7 +7,7 @@ from functools import partial
 
 from gateway.caller import Caller
 from gateway.errors import Refused
-from gateway.memories.reach import may_review, off_loop, open_scopes, scope_key, scopes_to_read, sees_all
+from gateway.memories.reach import check_open, may_review, off_loop, scope_key, scopes_to_read, sees_all
 from gateway.memories.write import author_of
 from memory.changes import ChangeSet
 from memory.entry import comparable
@@ -74,6 +74,5 @@ def _refuse_in_group(caller: Caller) -> None:
 
 
 def _reach(caller: Caller) -> Reach:
-    if not sees_all(caller):
-        open_scopes(caller)
+    check_open(caller)
     return partial(may_review, caller)

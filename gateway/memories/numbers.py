@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from gateway.caller import Caller
 from gateway.errors import Refused
-from gateway.memories.reach import may_read, off_loop, open_scopes, sees_all
+from gateway.memories.reach import check_open, may_read, off_loop
 from gateway.store import entry_numbers
 from gateway.store.entry_numbers import Mark
 from memory.entry import Entry
@@ -23,8 +23,7 @@ async def numbers_of(caller: Caller, entries: Sequence[Entry]) -> dict[Entry, in
 
 async def entry_numbered(caller: Caller, number: int) -> Entry:
     """One that is someone else's gets the same refusal as one that is gone."""
-    if not sees_all(caller):
-        open_scopes(caller)
+    check_open(caller)
     mark = await caller.home.db.read(entry_numbers.find, number)
 
     def find(scope: Scope) -> Entry | None:

@@ -36,6 +36,11 @@ def open_scopes(caller: Caller) -> tuple[Scope, ...]:
     raise Refused("memory.none_shared" if caller.in_group else "memory.none_here", bot=caller.access.bot)
 
 
+def check_open(caller: Caller) -> None:
+    if not sees_all(caller):
+        open_scopes(caller)
+
+
 def may_read(caller: Caller, scope: Scope) -> bool:
     return sees_all(caller) or scope in open_scopes(caller)
 

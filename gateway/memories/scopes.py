@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from gateway.caller import Caller
 from gateway.errors import Refused
 from gateway.memories.reach import may_read, off_loop
 from gateway.memories.write import Plan, write
 from gateway.settings.file import table
-from gateway.settings.schema import MemorySettings, SharedScope
+from gateway.settings.schema import MemorySettings, ReadMode, SharedScope, WriteMode
 from memory.changes import ChangeSet
 from memory.edits import Clear, Edit, Move
 from memory.scope import Scope
@@ -21,8 +20,8 @@ class Switches:
 
     enabled: bool | None = None
     scopes: Sequence[SharedScope] | None = None
-    write: Literal["auto", "confirm", "manual"] | None = None
-    read: Literal["snapshot", "live", "on_demand"] | None = None
+    write: WriteMode | None = None
+    read: ReadMode | None = None
 
 
 async def move_all(caller: Caller, source: Scope, target: Scope, *, copy: bool = False) -> ChangeSet:

@@ -31,6 +31,8 @@ def _one_or_many(value: object) -> object:
 
 
 SharedScope = Literal["team", "bot", "group"]
+WriteMode = Literal["auto", "confirm", "manual"]
+ReadMode = Literal["snapshot", "live", "on_demand"]
 
 
 def machine_zone() -> ZoneInfo:
@@ -50,8 +52,8 @@ class MemorySettings(Section):
     enabled: bool = True
     scopes: tuple[SharedScope, ...] = ("team", "bot", "group")
     share: tuple[SharedScope, ...] = ()
-    write: Literal["auto", "confirm", "manual"] = "auto"
-    read: Literal["snapshot", "live", "on_demand"] = "snapshot"
+    write: WriteMode = "auto"
+    read: ReadMode = "snapshot"
 
 
 class GroupSettings(Section):

@@ -67,8 +67,8 @@ def _copy_what_must_agree(paths: Paths, still: Paths) -> None:
             copy_database(paths.database, still.database)
         # Memory may be links into someone's notes, and a link would bring none of it back.
         shutil.copytree(paths.memory, still.memory, ignore=_dead_links)
-        if (bots := paths.root / "bots").is_dir():
-            shutil.copytree(bots, still.root / "bots", symlinks=True)
+        if paths.bots.is_dir():
+            shutil.copytree(paths.bots, still.bots, symlinks=True)
 
 
 def _dead_links(folder: str, names: list[str]) -> list[str]:

@@ -1,11 +1,15 @@
-"""Putting on record a call that draws, films or listens."""
+"""Whose account a call to a model goes on."""
 
-from gateway.caller import ChatCaller
+from gateway.caller import Caller, ChatCaller
 from gateway.models.interface import Usage
 from gateway.store import usage
 
 
+def spender_of(caller: Caller) -> usage.Spender:
+    rule = caller.conversation.rule if isinstance(caller, ChatCaller) and caller.via == "rule" else 0
+    return usage.Spender(caller.access.bot, caller.access.person, rule)
+
+
 async def record(caller: ChatCaller, model: str, used: Usage) -> None:
-    access = caller.access
-    spender = usage.Spender(access.bot, access.person, caller.conversation.rule if caller.via == "rule" else 0)
-    await caller.home.db.write(usage.add, spender, model, caller.home.now(), used)
+    """For a call that draws, films or listens."""
+    await caller.home.db.write(usage.add, spender_of(caller), model, caller.home.now(), used)
