@@ -32,6 +32,7 @@ async def prune(home: Home) -> None:
         while await home.db.write(pruning.prune_some, table, before):
             pass  # A batch at a time, so that other work gets the database in between.
     await asyncio.to_thread(_remove_files, home.paths.all_attachments, before)
+    await asyncio.to_thread(home.memory.recover)  # Whoever takes memory's lock drops the old undo records.
 
 
 def _remove_files(folder: Path, before: datetime) -> None:
