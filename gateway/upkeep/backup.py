@@ -66,9 +66,17 @@ def _copy_what_must_agree(paths: Paths, still: Paths) -> None:
         if paths.database.exists():
             copy_database(paths.database, still.database)
         # Memory may be links into someone's notes, and a link would bring none of it back.
-        shutil.copytree(paths.memory, still.memory, ignore=_dead_links)
+        shutil.copytree(paths.memory, still.memory, ignore=_dead_links, copy_function=_copy)
         if paths.bots.is_dir():
             shutil.copytree(paths.bots, still.bots, symlinks=True)
+
+
+def _copy(source: str, target: str) -> None:
+    """An empty file is not read: one is the lock that we hold, and Windows refuses to read a locked file."""
+    if Path(source).stat().st_size:
+        shutil.copy2(source, target)
+    else:
+        Path(target).touch(mode=0o600)
 
 
 def _dead_links(folder: str, names: list[str]) -> list[str]:
