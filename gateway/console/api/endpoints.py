@@ -1,5 +1,6 @@
 """An endpoint is a function from one pydantic model to another. Parsing and the OpenAPI document follow from that."""
 
+import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +15,11 @@ from pydantic.json_schema import models_json_schema
 from gateway.caller import Caller, owner_caller
 from gateway.console.visit import Routes, Visit
 from gateway.errors import Refused
+from gateway.home import REDACTED
 from gateway.store.outbox import key_for
 
 PREFIX = "/api/v1"
+VERSION = version("homing")
 
 Method = Literal["GET", "POST", "PATCH", "DELETE"]
 Function = Callable[[Visit, Any], Awaitable[BaseModel]]
@@ -89,7 +92,10 @@ async def _handle(endpoint: Endpoint, visit: Visit) -> web.Response:
         raise Refused(
             "console.bad_field", field=".".join(map(str, first["loc"])) or "body", cause=first["msg"]
         ) from None
-    return web.json_response(text=(await endpoint.function(visit, given)).model_dump_json())
+    answer = (await endpoint.function(visit, given)).model_dump_json()
+    for secret in visit.home.secrets:  # A stored key may have been typed into a memory file or a rule.
+        answer = answer.replace(json.dumps(secret, ensure_ascii=False)[1:-1], REDACTED)
+    return web.json_response(text=answer)
 
 
 def _document(endpoints: Sequence[Endpoint]) -> dict[str, object]:
@@ -102,7 +108,7 @@ def _document(endpoints: Sequence[Endpoint]) -> dict[str, object]:
         paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint)
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Homing", "version": version("homing")},
+        "info": {"title": "Homing", "version": VERSION},
         "security": [{"token": []}],
         "paths": paths,
         "components": {"schemas": schemas["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},

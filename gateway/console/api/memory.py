@@ -25,7 +25,8 @@ class InScope(AtBot):
     scope: str = Field(default="", description="team, bot:<name>, group:<name> or person:<id>. By default, the bot's")
 
 
-class Lookup(InScope):
+class Lookup(AtBot):
+    scope: str = Field(default="", description="As for saving. By default, all that the bot reads")
     topic: str | None = Field(default=None, description="Empty for MEMORY.md alone")
     query: str = ""
 

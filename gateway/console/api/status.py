@@ -1,9 +1,7 @@
-from importlib.metadata import version
-
 from pydantic import BaseModel, Field
 
 from channels.protocol import State
-from gateway.console.api.endpoints import Api, Given
+from gateway.console.api.endpoints import VERSION, Api, Given
 from gateway.console.visit import Visit
 from gateway.store import inbox, outbox, requests
 from gateway.upkeep.pruning import KEPT
@@ -42,7 +40,7 @@ async def status_of(visit: Visit) -> Status:
         if (account := home.accounts.get(key)) and account.platform != "terminal"
     ]
     return Status(
-        version=version("homing"),
+        version=VERSION,
         bots=list(home.settings.bots),
         channels=channels,
         busy_lanes=len(await home.db.read(inbox.waiting_lanes)),

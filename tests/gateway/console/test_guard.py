@@ -13,6 +13,7 @@ from gateway.console.announce import announcement
 from gateway.console.pages import ROUTES
 from gateway.console.server import LARGEST_BODY, application
 from gateway.console.token import current_token
+from gateway.home import REDACTED
 from gateway.locales import catalogue
 from gateway.paths import Paths
 from gateway.settings.first_run import ensure_settings
@@ -35,7 +36,7 @@ async def status_of(http, method, path, **options):
 
 def every_route(world):
     own = [(route.method, route.resource.canonical) for route in application(world.gateway).router.routes()]
-    pages = [(route.method, route.path) for routes in ROUTES for route in routes.table]
+    pages = [(route.method, route.path.replace("{bot}", "assistant")) for routes in ROUTES for route in routes.table]
     own = [(method, path.replace("/static", "/static/logo.svg")) for method, path in own]
     return [(method.replace("*", "PUT"), re.sub(r"\{.*?\}", "1", path)) for method, path in own + pages]
 
@@ -53,9 +54,13 @@ async def test_every_route_but_health_login_and_static_files_needs_the_token(wor
 
 
 async def test_no_page_returns_a_stored_key(world, console):
+    await world.ask("你好")
     world.bot["feishu"]["app_secret"] = "feishu-secret-0123"
     await world.apply_settings()
     world.write("bots/assistant/BOT.md", f"The key is {MODEL_KEY}.")
+    world.write("memory/bots/assistant/MEMORY.md", f"- 备忘 {MODEL_KEY}\n")
+    await console.post("/rules", when="daily 08:00", body=f"备忘 {MODEL_KEY}")
+    hidden_in = set()
     for method, path in every_route(world):
         if method == "GET":
             async with console.http.get(path) as response:
@@ -63,6 +68,9 @@ async def test_no_page_returns_a_stored_key(world, console):
             assert response.status < 500, path
             for secret in (MODEL_KEY, world.token, "feishu-secret-0123", world.read("ui-token")):
                 assert secret not in text, path
+            if REDACTED in text:
+                hidden_in.add(path)
+    assert hidden_in >= {"/bots/assistant/files", "/memory", "/api/v1/memory", "/api/v1/rules"}
 
 
 def test_a_fresh_install_listens_on_loopback_with_a_token_of_its_own(tmp_path):
