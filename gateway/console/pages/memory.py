@@ -25,6 +25,7 @@ from gateway.store import people
 from gateway.store.requests import Request
 from memory.changes import ChangeSet
 from memory.editor import ENTRY_LIMIT, limit_of
+from memory.entry import Entry
 from memory.scope import topic_form
 
 routes = Routes()
@@ -51,6 +52,7 @@ class _Edited(_Worded):
     number: Number
     was: str
     was_until: str
+    over: Number | None = None  # The entry that was shown beside this one, and is to give way.
 
 
 class _Picked(_Place):
@@ -108,15 +110,12 @@ async def add(visit: Visit) -> web.Response:
 async def edit(visit: Visit) -> web.Response:
     owner, edited = visit.owner(), await visit.form(_Edited)
     try:
-        entry = await entry_numbered(owner, edited.number)
+        entry = await entry_numbered(owner, number := edited.over or edited.number)
     except Refused:
         return await _reworded_meanwhile(visit, edited)
-    if edited.was_until != (until := str(entry.expires or "-")):
-        now, yours = f"{entry.text}\n{until}", f"{edited.text}\n{edited.expires or '-'}"
-        return await meanwhile(visit, now, yours, was_until=until)
-    await memories.edit(
-        owner, edited.number, edited.text, "keep" if edited.expires == entry.expires else edited.expires
-    )
+    if not edited.over and edited.was_until != str(entry.expires or "-"):
+        return await _show_both(visit, entry, number, edited)
+    await memories.edit(owner, number, edited.text, "keep" if edited.expires == entry.expires else edited.expires)
     return visit.done(visit.words("pages.saved"), go=url("/memory", scope=edited.scope, topic=edited.topic))
 
 
@@ -175,7 +174,12 @@ async def _proposals(visit: Visit) -> Sequence[Request]:
 async def _reworded_meanwhile(visit: Visit, edited: _Edited) -> web.Response:
     """A number stands for a wording, and a text editor leaves no trail, so the likest entry in its file is shown."""
     found = await memories.listing(visit.owner(), edited.scope, edited.topic)
-    numbers = {entry.text: number for entry, number in found.numbers.items()}
-    if likest := get_close_matches(edited.was, numbers, n=1, cutoff=0.5):
-        return await meanwhile(visit, likest[0], edited.text, number=numbers[likest[0]])
+    entries = {entry.text: entry for entry in found.numbers}
+    if likest := get_close_matches(edited.was, entries, n=1, cutoff=0.5):
+        return await _show_both(visit, entry := entries[likest[0]], found.numbers[entry], edited)
     return await meanwhile(visit, "", edited.text)
+
+
+async def _show_both(visit: Visit, entry: Entry, number: int, edited: _Edited) -> web.Response:
+    now, yours = (f"{each.text}\n{each.expires or ''}".strip() for each in (entry, edited))
+    return await meanwhile(visit, now, yours, over=number)

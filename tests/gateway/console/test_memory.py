@@ -155,3 +155,14 @@ async def test_markup_in_memory_stays_text(world, console):
     assert_inert(await console.page("/memory/changes"))
     assert_inert(await console.page("/memory/journal", q=PLANTED))
     assert_inert(await console.page("/memory", status=422, scope="<script>alert(1)</script>"))
+
+
+async def test_a_save_can_replace_an_entry_whose_wording_and_last_day_both_changed(world, console):
+    world.write(MEMORY, "- 办公室在 3 楼\n")
+    form = await editing(console, (await numbers(console))[0]) | {"text": "办公室在 5 楼"}
+    world.write(MEMORY, "- 办公室在 8 楼 [expires: 2027-09-09]\n")
+    both = await console.post("/memory/edit", status=409, **form)
+    assert "2027-09-09" in both
+    await console.post("/memory/edit", **form | insisting(both))
+    assert world.read(MEMORY).startswith("- 办公室在 5 楼")
+    assert "expires" not in world.read(MEMORY)
