@@ -22,6 +22,11 @@ def markdown(text: str) -> Markup:
     return Markup(_parser.render(text))
 
 
+def worded(text: str) -> Markup:
+    """The gateway's own words. They quote people's text as it is, so of all Markdown only code spans count."""
+    return Markup(_spans.renderInline(text))
+
+
 def compared(before: str, after: str) -> tuple[Markup, Markup]:
     """Both texts, with what went in <del> and what came in <ins>."""
     old, new = _WORDS.findall(before), _WORDS.findall(after)
@@ -60,3 +65,4 @@ def _without_picture(token: Token) -> list[Token]:
 
 _parser = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
 _parser.core.ruler.push("tame", _tame)
+_spans = MarkdownIt("zero").enable("backticks")

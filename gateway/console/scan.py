@@ -18,8 +18,9 @@ log = structlog.get_logger()
 
 
 class Scan:
-    def __init__(self, bot: str, platform: str, login: Login, words: Words) -> None:
-        self.bot, self.platform = bot, platform
+    def __init__(self, bot: str, platform: str, member: str, login: Login, words: Words) -> None:
+        """Without a `member`, whoever scans is the owner."""
+        self.bot, self.platform, self.member = bot, platform, member
         self.step: ShowQr | Scanned | AskDigits | None = None
         self.outcome = self.trouble = ""
         self._digits: asyncio.Future[str] | None = None

@@ -9,7 +9,7 @@ from jinja2.runtime import Context
 from markupsafe import escape
 
 from gateway.console.files import is_picture
-from gateway.console.markup import compared, markdown
+from gateway.console.markup import compared, markdown, worded
 from gateway.home import REDACTED, Home
 
 
@@ -47,6 +47,6 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.filters |= {"markdown": markdown, "when": _when, "thousands": "{:,}".format}
+_environment.filters |= {"markdown": markdown, "worded": worded, "when": _when, "thousands": "{:,}".format}
 _environment.globals |= {"url": url}
 _environment.tests |= {"picture": is_picture}

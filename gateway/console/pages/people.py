@@ -19,6 +19,7 @@ class _Pairing(Form):
     name: str = ""
     role: Literal["member", "owner"] = "member"
     group: str = ""
+    same: bool = False
 
 
 class _Named(Form):
@@ -46,7 +47,7 @@ async def show(visit: Visit) -> web.Response:
 async def pair(visit: Visit) -> web.Response:
     typed = await visit.form(_Pairing)
     admitted = await pairing.admit(
-        visit.owner(), typed.code, typed.name, as_owner=typed.role == "owner", group=typed.group
+        visit.owner(), typed.code, typed.name, as_owner=typed.role == "owner", group=typed.group, same=typed.same
     )
     return visit.done(admitted.describe(visit.words))
 

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Literal
 
 from aiohttp import web
+from pydantic import ConfigDict
 
+from channels.feishu.login import FEISHU_URL, LARK_URL
 from channels.wechat.settings import API_URL
 from gateway.access import OWNER
 from gateway.console.forms import Form
@@ -26,12 +28,16 @@ routes = Routes()
 _SCAN = "scan"  # One at a time: a person has one phone in hand.
 
 
-class _For(Form):
+class _Trimmed(Form):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+
+class _For(_Trimmed):
     bot: str | None = None
     member: str = ""
 
 
-class _Provider(Form):
+class _Provider(_Trimmed):
     provider: str
     base_url: str = ""
     api_key: str = ""
@@ -43,7 +49,7 @@ class _ScanRequest(_For):
     base_url: str = ""
 
 
-class _Digits(Form):
+class _Digits(_Trimmed):
     digits: str
 
 
@@ -57,6 +63,7 @@ class _FeishuApp(_For):
 async def show(visit: Visit) -> web.Response:
     asked, settings = visit.query(_For), visit.home.settings
     bot, scan = settings.bot_named(asked.bot), _scan(visit)
+    feishu_url = app.base_url if (app := settings.bots[bot].feishu) else FEISHU_URL
     return await visit.render(
         "setup",
         bot=bot,
@@ -64,8 +71,10 @@ async def show(visit: Visit) -> web.Response:
         member=asked.member,
         model=settings.bots[bot].model or settings.model,
         presets=PRESETS.values(),
+        feishu_url=feishu_url,
+        feishu_urls={feishu_url: feishu_url} | {FEISHU_URL: visit.words("console.on_feishu"), LARK_URL: "Lark"},
         channels=[each for each in await channels(visit) if each.account.bot == bot],
-        scan=scan if scan and scan.bot == bot and not scan.task.done() else None,
+        scan=scan if scan and (scan.bot, scan.member) == (bot, asked.member) and not scan.task.done() else None,
         greeted=await _has_heard(visit, bot),
     )
 
@@ -83,7 +92,7 @@ async def list_models(visit: Visit) -> web.Response:
 async def connect_model(visit: Visit) -> web.Response:
     entered = await visit.form(_Provider)
     candidate, preset = _candidate(visit, entered), PRESETS.get(entered.provider)
-    if not (model := entered.model.strip() or (preset and preset.default_model)):
+    if not (model := entered.model or (preset and preset.default_model)):
         return await list_models(visit)
     with _refusing():
         answered = await providers.connect(visit.home, candidate, model)
@@ -96,7 +105,7 @@ async def start_scan(visit: Visit) -> web.Response:
     bot = visit.home.settings.bot_named(asked.bot)
     login = _login(visit, bot, asked)
     _end_scan(visit)
-    visit.jobs[_SCAN] = Scan(bot, asked.platform, login, visit.words)
+    visit.jobs[_SCAN] = Scan(bot, asked.platform, asked.member, login, visit.words)
     return await watch_scan(visit)
 
 
@@ -112,7 +121,7 @@ async def watch_scan(visit: Visit) -> web.Response:
 async def give_digits(visit: Visit) -> web.Response:
     typed = await visit.form(_Digits)
     if scan := _scan(visit):
-        scan.answer(typed.digits.strip())
+        scan.answer(typed.digits)
     return await watch_scan(visit)
 
 
@@ -125,8 +134,8 @@ async def cancel_scan(visit: Visit) -> web.Response:
 @routes.post("/setup/feishu")
 async def enter_feishu(visit: Visit) -> web.Response:
     app = await visit.form(_FeishuApp)
-    entered = (app.app_id.strip(), app.app_secret.strip(), app.base_url.strip())
-    login = await logins.enter_feishu(visit.home, visit.home.settings.bot_named(app.bot), *entered)
+    bot = visit.home.settings.bot_named(app.bot)
+    login = await logins.enter_feishu(visit.home, bot, app.app_id, app.app_secret, app.base_url)
     return visit.done(login.describe(visit.words))
 
 
@@ -145,7 +154,7 @@ async def watch_hello(visit: Visit) -> web.Response:
 
 def _candidate(visit: Visit, entered: _Provider) -> Candidate:
     """A stored key never goes to an address that was typed here."""
-    preset, key, address = PRESETS.get(entered.provider), entered.api_key.strip(), entered.base_url.strip()
+    preset, key, address = PRESETS.get(entered.provider), entered.api_key, entered.base_url
     if not preset:
         return Candidate("custom", address, key or "none")
     if not preset.needs_key:
@@ -156,7 +165,7 @@ def _candidate(visit: Visit, entered: _Provider) -> Candidate:
 
 
 def _login(visit: Visit, bot: str, asked: _ScanRequest) -> Login:
-    home, address = visit.home, asked.base_url.strip().rstrip("/")
+    home, address = visit.home, asked.base_url.rstrip("/")
     if asked.platform == "feishu":
         if asked.member:  # Or they would become the owner.
             raise Refused("console.members_pair")
@@ -164,7 +173,7 @@ def _login(visit: Visit, bot: str, asked: _ScanRequest) -> Login:
     # The service is shown the bot's stored tokens.
     if address and any(login.base_url != address for login in home.settings.bots[bot].wechat):
         raise Refused("console.other_service")
-    return partial(logins.scan_wechat, home, bot, member=asked.member.strip(), base_url=address or API_URL)
+    return partial(logins.scan_wechat, home, bot, member=asked.member, base_url=address or API_URL)
 
 
 def _scan(visit: Visit) -> Scan | None:

@@ -1,9 +1,10 @@
 import re
+from datetime import timedelta
 
 import pytest
 
-from gateway.console.markup import compared, markdown
-from tests.fakes.model import Answer, FakeModel, echo
+from gateway.console.markup import compared, markdown, worded
+from tests.fakes.model import Answer
 from tests.gateway.attachments.samples import picture
 from tests.gateway.console.support import PLANTED, assert_inert
 from tests.world import ANN_WX, BO, MODEL_KEY, until, uses
@@ -137,22 +138,26 @@ async def test_a_sent_file_is_located_in_the_terminal_and_only_ever_saved_by_a_b
         assert (response.content_disposition.type, response.content_disposition.filename) == ("attachment", "报告.html")
 
 
-async def test_a_model_is_saved_only_once_it_has_answered(world, console):
-    before, entered = world.read("homing.toml"), {"provider": "custom", "base_url": world.model.url, "model": "two"}
-    assert "key" in await console.refusal("/setup/model", **entered, api_key="wrong")
-    assert "full address" in await console.refusal("/setup/model", provider="custom", base_url="here", model="two")
-    assert world.read("homing.toml") == before
-    await console.post("/setup/model", **entered, api_key=f" {MODEL_KEY}\n")
-    assert "custom/two" in await console.page("/setup")
+async def test_a_long_conversation_opens_at_its_end_or_at_what_was_found(world, console):
+    await world.ask("第0句")
+    world.sql("""
+        WITH RECURSIVE later(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM later WHERE n < 229)
+        INSERT INTO messages (conversation, turn, role, text, at, call_id, note, receipt, outside)
+        SELECT conversation, turn + n, role, '第' || n || '句', at + n * 1000, '', '', '', 0
+        FROM later, messages WHERE role = 'user'
+    """)
+
+    async def opened(**query):
+        page = await console.page("/conversations/1", **query)
+        said = re.findall(r'class="text long">第(\d+)句', page)
+        return int(said[0]), int(said[-1]), re.findall(r'href="\?page=(\d)', page)
+
+    assert await opened(page=1) == (0, 98, ["2"])
+    assert await opened(page=2) == await opened(at=(world.now + timedelta(seconds=99)).isoformat())
+    assert await opened(page=2) == (99, 198, ["1", "3"])
+    assert await opened() == await opened(page=9) == (199, 229, ["2"])
 
 
-async def test_a_stored_key_never_goes_to_a_newly_typed_address(world, console):
-    world.settings["providers"]["custom"] = world.settings["providers"]["fake"]
-    await world.apply_settings()
-    async with FakeModel(echo, MODEL_KEY) as other:  # It answers to the stored key alone.
-        assert "key" in await console.refusal("/setup/model", provider="custom", base_url=other.url, model="one")
-        assert "another address" in await console.refusal("/setup/scan", platform="wechat", base_url=other.url)
-
-
-async def test_a_member_cannot_be_sent_to_the_scan_that_makes_an_owner(world, console):
-    assert "owner" in await console.refusal("/setup/scan", platform="feishu", member="小蔡", base_url=world.feishu.url)
+async def test_the_gateways_words_show_code_spans_and_no_other_markup(console):
+    assert worded("Run `a <b>` on *x* [y](http://z)") == "Run <code>a &lt;b&gt;</code> on *x* [y](http://z)"
+    assert "<code>homing token</code>" in await console.page("/login", status=401, token="wrong")

@@ -37,3 +37,12 @@ async def test_another_account_of_the_owners_is_listed_as_theirs(world, console)
     [added] = await owners() - before
     await console.post("/people/revoke", name=added)
     assert await owners() == before
+
+
+async def test_a_taken_name_joins_two_accounts_only_when_the_box_is_ticked(world, console):
+    await console.post("/people/pair", code=await Colleague(world, "cai").code(), name="小蔡")
+    code = await Colleague(world, "other").code()
+    assert "我自己的另一个账号" in await console.refusal("/people/pair", code=code)
+    (box,) = re.findall("勾选“(.*)”", await console.refusal("/people/pair", code=code, name="小蔡"))
+    assert re.search(rf'name="same" value="on">\s*<span>{box}', await console.page("/people"))
+    assert "同一个人" in (await console.post("/people/pair", code=code, name="小蔡", same="on"))["said"]
