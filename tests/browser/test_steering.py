@@ -58,3 +58,22 @@ async def test_a_rule_is_previewed_as_it_is_typed_and_its_run_is_seen_delivered(
     await page.get_by_role("button", name="暂停").click()
     await page.get_by_role("button", name="恢复").wait_for()
     assert world.sql("SELECT paused FROM rules") == [(1,)]
+
+
+async def test_a_receipt_shows_quoted_text_as_it_is(world, visit):
+    page = await visit("/memory")
+    await page.locator("[name=text]").fill(text := "用 `ls` 看 <b id=planted>*号*")
+    await page.keyboard.press("Enter")
+    await page.get_by_label("用 `ls`").wait_for()
+    await page.get_by_role("button", name="撤销上次改动").click()
+    assert await page.locator("#flash code").inner_text() == text
+
+
+async def test_long_words_and_every_tab_fit_a_phone(world, visit):
+    world.write(MEMORY, f"- {(long := 'w' * 40) * 3}\n")
+    page = await visit()
+    await world.ask(f"/remind daily 08:00 {long}")
+    await page.set_viewport_size({"width": 360, "height": 700})
+    for path in ("/rules", "/rules/1", f"/memory?topic={long}", f"/memory?q={long}"):
+        await visit(path)
+        assert await page.locator("html").evaluate("html => html.scrollWidth") == 360, path

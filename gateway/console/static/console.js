@@ -8,9 +8,19 @@
 
 const POLL_EVERY = 1000;
 const LIVE_AFTER = 250;
+const CODE_SPAN = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/;
 
-export function flash(text) {
-  document.getElementById("flash").replaceChildren(...(text ? [element("span", "", text)] : []));
+function flash(text) {
+  const shown = text ? [worded("span", "", text)] : [];
+  for (const each of shown) each.style.animationDelay = `${6 + text.length / 8}s`; // Time to read it.
+  document.getElementById("flash").replaceChildren(...shown);
+}
+
+// The gateway's words mark commands and quoted text as code spans. Splitting gives text, fence, code, text…
+function worded(tag, className, text) {
+  const made = element(tag, className);
+  made.append(...text.split(CODE_SPAN).map((part, at) => [part, "", element("code", "", part.trim())][at % 3]));
+  return made;
 }
 
 export function element(tag, className, text = "") {
@@ -20,7 +30,7 @@ export function element(tag, className, text = "") {
 export function complain(form, text) {
   form.querySelector(":scope > .problem")?.remove();
   if (!text) return;
-  const problem = form.appendChild(element("p", "notice bad problem", text));
+  const problem = form.appendChild(worded("p", "notice bad problem", text));
   problem.role = "alert";
   problem.scrollIntoView({ block: "nearest" });
 }
@@ -30,8 +40,9 @@ export async function ask(path, body) {
   const response = await fetch(path, body && { method: "POST", body }).catch(() => {
     throw new Error(document.body.dataset.unreachable);
   });
+  if (response.status >= 500) throw new Error(document.body.dataset.broke);
   const type = response.headers.get("Content-Type") ?? "";
-  if (type.startsWith("text/html") && response.status < 500) return { html: await response.text() };
+  if (type.startsWith("text/html")) return { html: await response.text() };
   const answer = type.startsWith("application/json") ? await response.json() : { message: await response.text() };
   if (!response.ok) throw new Error(answer.message);
   return answer;
@@ -81,7 +92,7 @@ document.addEventListener("input", ({ target: { form } }) => {
     const answer = await ask(form.dataset.live, new FormData(form)).catch((error) => error);
     if (timer !== liveTimer) return;
     const target = document.querySelector(form.dataset.target);
-    if (answer instanceof Error) target.replaceChildren(element("p", "notice warn", answer.message));
+    if (answer instanceof Error) target.replaceChildren(worded("p", "notice warn", answer.message));
     else target.innerHTML = answer.html;
   }, LIVE_AFTER));
 });
