@@ -60,13 +60,14 @@ async def test_a_rule_is_previewed_as_it_is_typed_and_its_run_is_seen_delivered(
     assert world.sql("SELECT paused FROM rules") == [(1,)]
 
 
-async def test_a_receipt_shows_quoted_text_as_it_is(world, visit):
+async def test_a_notice_shows_code_spans_and_no_other_markup(world, visit):
     page = await visit("/memory")
-    await page.locator("[name=text]").fill(text := "用 `ls` 看 <b id=planted>*号*")
+    await page.locator("[name=text]").fill("用 `ls` 看 <b id=planted>*号*")
     await page.keyboard.press("Enter")
     await page.get_by_label("用 `ls`").wait_for()
     await page.get_by_role("button", name="撤销上次改动").click()
-    assert await page.locator("#flash code").inner_text() == text
+    assert await page.locator("#flash code").inner_text() == "ls"
+    assert "用 ls 看 <b id=planted>*号*" in await page.locator("#flash").inner_text()
 
 
 async def test_long_words_and_every_tab_fit_a_phone(world, visit):

@@ -16,7 +16,7 @@ function flash(text) {
   document.getElementById("flash").replaceChildren(...shown);
 }
 
-// The gateway's words mark commands and quoted text as code spans. Splitting gives text, fence, code, text…
+// The gateway's words mark commands as code spans. Splitting gives text, fence, code, text…
 function worded(tag, className, text) {
   const made = element(tag, className);
   made.append(...text.split(CODE_SPAN).map((part, at) => [part, "", element("code", "", part.trim())][at % 3]));
