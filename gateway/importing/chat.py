@@ -12,7 +12,7 @@ from gateway.caller import ChatCaller
 from gateway.errors import Refused
 from gateway.importing import batch, wording
 from gateway.memories.proposal import MemoryProposal
-from gateway.memories.reach import in_group, open_scopes
+from gateway.memories.reach import open_scopes
 from gateway.store import outbox
 from gateway.store.importing import sent_before
 
@@ -25,7 +25,7 @@ async def offer(caller: ChatCaller, pasted: str) -> str:
     """Returns the reply, which is empty if the request says it all."""
     if pasted.lower() in _ASKS_FOR_PROMPT:
         return caller.words("importing.prompt")
-    if in_group(caller):
+    if caller.in_group:
         raise Refused("importing.not_in_group")
     open_scopes(caller)
     preview = await batch.preview(caller, await _source(caller, pasted))

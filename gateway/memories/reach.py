@@ -16,10 +16,6 @@ T = TypeVar("T")
 _KINDS = {"团队": "team", "全局": "team", "global": "team", "机器人": "bot", "群组": "group", "个人": "person"}
 
 
-def in_group(caller: Caller) -> bool:
-    return caller.in_group
-
-
 def sees_all(caller: Caller) -> bool:
     """The owner outside any chat, who could as well open the files."""
     return caller.access.is_owner and not caller.by_model and not isinstance(caller, ChatCaller)

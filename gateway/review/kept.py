@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused
-from gateway.memories.reach import in_group, off_loop
+from gateway.memories.reach import off_loop
 from gateway.review.request import Findings
 from gateway.store import requests, reviews
 from gateway.store.requests import Request
@@ -54,7 +54,7 @@ def rows_in(batch: ChangeSet) -> list[int]:
 
 
 def check_may_review(caller: Caller) -> None:
-    if not caller.access.is_owner or caller.by_model or in_group(caller):
+    if not caller.is_owner_alone or caller.by_model:
         raise Refused("review.owner_in_private")
     if isinstance(caller, ChatCaller) and caller.chat.incognito and caller.via != "rule":
         raise Refused("memory.incognito")
