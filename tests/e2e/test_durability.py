@@ -94,7 +94,7 @@ async def test_messages_waiting_at_a_kill_are_answered_in_order_after_it(world, 
 async def test_an_answer_written_before_a_kill_is_sent_after_it_without_the_model(world):
     """Case R2: killed before the send."""
     await world.start()
-    world.feishu.fail_next(APP, code=99991400, status=429, reset=600)
+    world.feishu.fail_next(APP, code=99991400, status=429, reset=60)
     await world.say("ping-1")
     await until(lambda: "send failed" in world.log())
     await world.kill()

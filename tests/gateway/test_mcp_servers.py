@@ -14,7 +14,7 @@ from tests.world import until
 async def test_a_request_shows_the_whole_call_or_is_not_made(world):
     connect(world, command=SERVER)
     await world.start_inside()
-    assert str(LONGEST_SHOWN) in await result_of(world, "append", path="a", line="字" * LONGEST_SHOWN)
+    assert str(LONGEST_SHOWN) in await result_of(world, "append", path="a", line=str(list(range(LONGEST_SHOWN // 4))))
     assert "request 1" in await result_of(world, "append", path="\u202etxt.exe", line=None)
     assert '```\n{"path": "\\u202etxt.exe", "line": null}\n```' in world.shown()[-1]
 

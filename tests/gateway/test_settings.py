@@ -73,7 +73,9 @@ def test_each_scanner_has_one_wechat_login_in_the_whole_file(file):
     file.path.write_text("[bots.a]\n# 注释\n[bots.b]\n", encoding="utf-8")
 
     def scan(bot, user, token):
-        settings = file.edit(lambda document: save_wechat(document, bot, Binding(token, "http://127.0.0.1", user)))
+        settings = file.edit(
+            lambda document: save_wechat(document, bot, Binding(token, "http://127.0.0.1", user), "owners")
+        )
         return {name: [each.token.get_secret_value() for each in it.wechat] for name, it in settings.bots.items()}
 
     assert scan("a", "ann", "t1") == {"a": ["t1"], "b": []}
