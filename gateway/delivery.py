@@ -51,7 +51,7 @@ class Delivery:
         if not isinstance(channel := self._channel_of(chat.account), ShowsProgress):
             yield draft
             return
-        task = asyncio.create_task(_show_progress(channel, draft), name=key)
+        task = asyncio.create_task(self._show_progress(chat, channel, draft), name=key)
         self._signs.add(task)
         task.add_done_callback(self._signs.discard)
         try:
@@ -65,6 +65,13 @@ class Delivery:
             task.cancel()
         if tasks := [*self._signs, *self._returns.values()]:
             await asyncio.wait(tasks, timeout=grace)
+
+    async def _show_progress(self, chat: Chat, channel: ShowsProgress, draft: Draft) -> None:
+        await self.lanes.idle(chat.id)  # A draft is a message too, and must not overtake earlier ones.
+        try:
+            await channel.show_progress(draft)
+        except Exception:
+            log.exception("could not show progress")
 
     async def _deliver_next(self, chat_id: int) -> bool:
         home = self._home
@@ -165,10 +172,3 @@ class _NotSent(Exception):
     def __init__(self, letter: Letter, state: outbox.State, cause: str) -> None:
         super().__init__(cause)
         self.letter, self.state = replace(letter, cause=cause), state
-
-
-async def _show_progress(channel: ShowsProgress, draft: Draft) -> None:
-    try:
-        await channel.show_progress(draft)
-    except Exception:
-        log.exception("could not show progress")

@@ -1,5 +1,6 @@
 """The `homing` command. Each subcommand is imported only when it is run, so that help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -48,6 +49,8 @@ def _launch(
 
 
 def main() -> None:
+    # Start-up makes little garbage, and looking for it would take a tenth of the time.
+    gc.set_threshold(50_000)
     from gateway.errors import REFUSALS, explain
 
     if isinstance(sys.stdout, io.TextIOWrapper):

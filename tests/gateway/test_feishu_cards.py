@@ -42,6 +42,17 @@ async def test_a_quick_answer_is_one_call(world, monkeypatch):
     assert world.feishu.calls["send"] == 1
 
 
+async def test_a_card_does_not_overtake_an_earlier_answer_that_is_still_being_sent(world, go, monkeypatch):
+    monkeypatch.setattr("channels.feishu.streaming._QUICK_ANSWER", 0)
+    await world.start_inside()
+    world.feishu.fail_next(APP, code=99991400, status=429, reset=1)
+    await world.say("/new")
+    await until(lambda: world.feishu.calls["send"])
+    await half_shown(world)
+    go.set()
+    assert (await settled(world))[1:] == [ANSWER]
+
+
 async def test_a_slow_answer_shows_its_first_words_after_a_second_and_ends_in_the_same_card(world, go):
     await world.start_inside()
     asked = time.monotonic()
