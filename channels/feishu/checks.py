@@ -13,8 +13,13 @@ _STREAMING, _AVAILABILITY = "cardkit:card:write", "application:application:self_
 # Each permission that the channel uses, with the wider or older ones that will do in its place.
 SCOPES: dict[str, tuple[str, ...]] = {
     "im:message.p2p_msg:readonly": ("im:message.p2p_msg",),
-    "im:message.group_at_msg:readonly": ("im:message.group_at_msg", "im:message.group_msg"),
-    "im:message:send_as_bot": ("im:message",),
+    "im:message.group_at_msg:readonly": (
+        "im:message.group_at_msg",
+        "im:message.group_at_msg.include_bot:readonly",
+        "im:message.group_msg",
+        "im:message.group_msg:readonly",
+    ),
+    "im:message:send_as_bot": ("im:message", "im:message:send"),
     "im:message:readonly": ("im:message",),
     "im:resource": ("im:resource:upload",),
     _STREAMING: (),

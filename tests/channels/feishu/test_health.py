@@ -68,6 +68,19 @@ async def test_a_wider_permission_will_do_and_an_unused_one_is_not_asked_for(fei
     assert not await failed(make_channel(streaming=False))
 
 
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        ("im:message:send_as_bot", "im:message:send"),
+        ("im:message.group_at_msg:readonly", "im:message.group_msg:readonly"),
+        ("im:message.group_at_msg:readonly", "im:message.group_at_msg.include_bot:readonly"),
+    ],
+)
+async def test_a_permission_that_feishu_takes_in_place_of_the_usual_one_will_do(feishu, channel, usual, other):
+    feishu.apps[APP].scopes ^= {usual, other}
+    assert not await failed(channel)
+
+
 async def test_availability_is_not_judged_without_the_permission_to_read_it(feishu, make_channel):
     feishu.apps[APP].scopes.remove(scope := "application:application:self_manage")
     assert await failed(make_channel(owners=[ANN])) == [("feishu_permission", scope)]
