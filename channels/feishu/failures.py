@@ -10,7 +10,8 @@ _STALE_TOKEN = {99991663, 99991664, 99991665, 99991666, 99991668}
 # A wrong id or secret; an app that is disabled; a Lark app on Feishu's domain, or the reverse.
 _NO_LOGIN = {10003, 10014, 99991543, 1000040345} | {99991662, 99991673} | {1000040351}
 _RATE_LIMITED = {11232, 230020, 99991400}
-_OUT_OF_SEQUENCE = 300317
+# Uploads are paused; CardKit's own fault; a card's call is out of sequence. All come with HTTP 400.
+_PASSING = {232096, 300120, 300317}
 _QUOTA_SPENT = 99991403
 _STILL_SENDING = 230049
 _CARD_ALREADY_SENT = "ErrCode: 200780"
@@ -25,7 +26,7 @@ class BadContent(Rejected):
 
 
 class Gone(Rejected):
-    """The message or thread to reply to is no longer there."""
+    """The message or thread to reply to is no longer there, is hidden from the bot, or is set to vanish."""
 
 
 class AlreadySent(Rejected):
@@ -46,7 +47,9 @@ _REJECTIONS: dict[int | None, type[Rejected]] = {
     230099: BadContent,
     230011: Gone,
     230019: Gone,
+    230050: Gone,
     230110: Gone,
+    230111: Gone,
     234037: PastDownloadLimit,
     99991672: NotPermitted,
 }
@@ -79,7 +82,7 @@ def classify(failure: Refusal | Exception) -> SendError:
             return LoginRequired(f"{failure}; check app_id, app_secret and base_url, and that the app is enabled")
         case Refusal(code=code) if code == _QUOTA_SPENT:
             return QuotaSpent(f"the monthly call quota is spent ({failure})")
-        case Refusal(code=code, status=status) if code in _RATE_LIMITED or code == _OUT_OF_SEQUENCE or status == 429:
+        case Refusal(code=code, status=status) if code in _RATE_LIMITED | _PASSING or status == 429:
             return RetryLater(str(failure), failure.retry_after)
         case Refusal(code=code, status=status) if code in (None, _STILL_SENDING) or status >= 500:
             return OutcomeUnknown(str(failure))

@@ -1,5 +1,6 @@
 import asyncio
 import weakref
+from dataclasses import replace
 
 import pytest
 from aiohttp import web
@@ -90,6 +91,8 @@ async def test_a_retry_after_a_lost_fallback_shows_one_message(feishu, channel):
         (99991400, 429, RetryLater, 7),
         (99991400, 400, RetryLater, 7),
         (230020, 400, RetryLater, None),
+        (232096, 400, RetryLater, None),
+        (300120, 400, RetryLater, None),
         (99991403, 429, QuotaSpent, None),
         (230049, 400, OutcomeUnknown, None),
         (2200, 500, OutcomeUnknown, None),
@@ -105,6 +108,13 @@ async def test_a_refusal_is_classed_by_what_to_do_next(feishu, channel, code, st
         await channel.send(outgoing("好的"))
     assert getattr(caught.value, "after", None) == after
     assert feishu.calls["send"] == 1
+
+
+@pytest.mark.parametrize("code", [230050, 230111])
+async def test_the_answer_to_a_message_that_takes_no_reply_goes_to_its_chat(feishu, channel, code):
+    feishu.fail_next(APP, code=code)
+    await channel.send(replace(outgoing("好的"), reply_to="om_1"))
+    assert [shown.text for shown in feishu.phone(APP, ANN)] == ["好的"]
 
 
 async def test_a_message_that_is_refused_in_both_forms_is_rejected(feishu, channel):
