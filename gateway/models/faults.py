@@ -15,9 +15,12 @@ _BY_WORDS = {
     ),
     Failure.RATE_LIMITED: r"rate.?limit",
     Failure.BAD_KEY: r"api.key.(not valid|invalid)|valid.api.key",
-    Failure.TOO_LONG: r"context.(length|size|window)|prompt is too long|input (length|token count)|token limit|超长",
+    Failure.TOO_LONG: (
+        r"context.(length|size|window)|prompt (is )?too long|prompt exceeds max|input (length|token count)|token limit"
+        r"|exceed max message tokens|超长"
+    ),
     Failure.UNKNOWN_MODEL: r"model.not.(found|exist)|unknown model|not a valid model|模型不存在",
-    Failure.REFUSED: r"content.filter|data.?inspection|invalid_prompt|must alternate|敏感",
+    Failure.REFUSED: r"content.filter|data.?inspection|invalid_prompt|^\w*(image|_policy)|must alternate|敏感",
 }
 _BY_STATUS = {
     200: Failure.BAD_REPLY,
@@ -50,6 +53,8 @@ def classify(status: int | None, body: object, headers: Mapping[str, str] | None
     words = f"{code} {_field(body, 'type') or ''} {message}"[:2000].lower()
     failure = next((failure for failure, pattern in _BY_WORDS.items() if re.search(pattern, words)), None)
     if failure is Failure.TOO_LONG and status == 429:  # A quota of tokens. Giving up history would not mend it.
+        failure = Failure.RATE_LIMITED
+    if "error-code#token-limit" in words:  # Qwen words its limit per minute as OpenAI words an empty account.
         failure = Failure.RATE_LIMITED
     if failure is None:
         failure = Failure.UNREACHABLE if status is None or status >= 500 else _BY_STATUS.get(status, Failure.REFUSED)

@@ -31,7 +31,7 @@ _SPURNED = (
 _BLIND = (
     r"(not|n't|that) support (image|vision|multi.?modal)|(image inputs?|images|vision) (is |are )?not supported"
     r"|image_url.{1,4}(is only supported|is not supported|expected)|not a (multi.?modal|vision|vlm)|only supports? text"
-    r"|unexpected item type in content|content\.type 参数非法|不支持(图|多模态)"
+    r"|unexpected item type in content|input content must be a string|content\.type 参数非法|不支持(图|多模态)"
 )
 _TOOLLESS = (
     r"(not|n't|that) support (tool|function.call)|(tools?|tool use|(tool|function).call\w*) (is |are )?not "

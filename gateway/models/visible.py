@@ -2,7 +2,7 @@
 
 import re
 
-_CLOSERS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "seed:think")}
+_CLOSERS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought", "seed:think", "mm:think")}
 _TAGS = (*_CLOSERS, *_CLOSERS.values())
 _TAG = re.compile(f"({'|'.join(_TAGS)})")
 

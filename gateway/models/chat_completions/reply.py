@@ -102,5 +102,6 @@ def _starts_another(call: _Call, index: int | None, call_id: str) -> bool:
 def _usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
-    counts = (usage.get("prompt_tokens"), cached, usage.get("completion_tokens"), details.get("cache_write_tokens"))
-    return Usage(*(int(count or 0) for count in counts))
+    prompt, completion, total = (int(usage.get(f"{name}_tokens") or 0) for name in ("prompt", "completion", "total"))
+    output = max(completion, total - prompt) if prompt else completion  # Gemini counts thinking only in the total.
+    return Usage(prompt, int(cached or 0), output, int(details.get("cache_write_tokens") or 0))

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from gateway.models.interface import ToolCall, Usage
@@ -52,6 +54,22 @@ async def test_usage_is_read_in_each_providers_spelling(fake, model, cached, in_
     last = {"choices": [usage]} if in_choice else {"choices": [], **usage}
     fake.script = in_turn(Answer(events=[event({"content": "好"}, "stop"), last]))
     assert (await ask(model)).usage == Usage(input=100, cached=64, output=7)
+
+
+async def test_thinking_that_only_the_total_holds_counts_as_output(fake, model):
+    usage = {"prompt_tokens": 20, "completion_tokens": 7, "total_tokens": 527}
+    fake.script = in_turn(Answer(events=[event({"content": "好"}, "stop"), {"choices": [], "usage": usage}]))
+    assert (await ask(model)).usage == Usage(input=20, output=507)
+
+
+@pytest.mark.parametrize("row", ["| {} | 未填 |  |  |\n", "{}" + ",0" * 400 + "\n"], ids=["table", "csv"])
+async def test_a_big_table_whose_rows_differ_only_in_their_number_is_no_repetition(fake, model, row):
+    table = "".join(row.format(n) for n in range(40_000 // len(row))).strip()
+    fake.script = in_turn(
+        Answer(table, calls=[("remember", {"text": table})], chunk=1000), Answer(table, chunk=1000, finish="length")
+    )
+    whole, cut_off = (await ask(model)).message, (await ask(model)).message
+    assert whole.text == cut_off.text == json.loads(whole.calls[0].arguments)["text"] == table
 
 
 ONE, TWO = '{"text": "花生"}', '{"text": "咖啡"}'

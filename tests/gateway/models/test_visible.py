@@ -22,6 +22,8 @@ def shown_for(text, size, cut_off=False):
         ("<thought>秘密</thought>答案", "答案"),
         ("<thinking>秘密</think>秘密</thinking>答案", "答案"),
         ("<seed:think>秘密</seed:think>答案", "答案"),
+        ("<mm:think>秘密</mm:think>答案", "答案"),
+        ("</mm:think>答案", "答案"),
         ("<think></think>答案", "答案"),
         ("<think>秘密", ""),
         ("1 < 2，<thing> 和 <", "1 < 2，<thing> 和 <"),
