@@ -34,8 +34,19 @@ async def ask(caller: Caller, action: Action, summary: str, approver: str, wordi
     """Store the action, and show `summary` to the person who can settle it. `wording` is a text they may edit."""
     home, now = caller.home, caller.home.now()
     chat, sender = (caller.chat.id, caller.sender) if isinstance(caller, ChatCaller) else (None, "")
-    what = (caller.key, action.kind, action.model_dump_json(), summary, wording)
-    new = Request(*what, caller.access.bot, chat, sender, caller.access.person, approver, now + action.lifetime)
+    new = Request(
+        key=caller.key,
+        kind=action.kind,
+        action=action.model_dump_json(),
+        summary=summary,
+        wording=wording,
+        bot=caller.access.bot,
+        chat=chat,
+        sender=sender,
+        person=caller.access.person,
+        approver=approver,
+        expires_at=now + action.lifetime,
+    )
 
     def add(tx: Tx) -> Request:
         if made := requests.made_by(tx, caller.key):

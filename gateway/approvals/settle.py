@@ -1,14 +1,16 @@
-"""Settling a request: once, and only by the right person."""
+"""How a request ends: once, by the word of the right person or by running out of time."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from gateway.access import access_for
 from gateway.approvals.ask import Action, letter_key
 from gateway.approvals.tool_approval import ToolApproval
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import REFUSALS, Refused
+from gateway.home import Home
 from gateway.memories.proposal import MemoryProposal
-from gateway.store import chats, history, outbox, requests
+from gateway.store import chats, history, outbox, requests, reviews
 from gateway.store.database import Tx
 from gateway.store.requests import Request
 
@@ -35,9 +37,18 @@ async def approve(caller: Caller, number: int, wording: str = "") -> str:
     try:
         outcome = await action_of(request).run(await _approver(caller, request), request, wording)
     except REFUSALS as refusal:
-        await db.write(requests.set_state, number, "failed" if refusal.key in _FINAL else "waiting")
+        if refusal.key in _FINAL:
+            await db.write(_end_undone, request, "failed", "could not be carried out", caller.home.now())
+        else:
+            await db.write(requests.set_state, number, "waiting")
         raise
-    await db.write(_tell_asker, caller, request, caller.words("approvals.was_approved", number=number))
+
+    def tell(tx: Tx) -> None:
+        _tell_asker(tx, caller, request, caller.words("approvals.was_approved", number=number))
+        if request.kind != ToolApproval.kind:  # The model learns of that from the call's result.
+            _tell_model(tx, request, "was accepted, and is done", caller.home.now())
+
+    await db.write(tell)
     caller.home.changed.set()
     return outcome
 
@@ -48,13 +59,24 @@ async def refuse(caller: Caller, number: int) -> str:
     def settle(tx: Tx) -> None:
         request = _claim(tx, caller, number, "refused")
         _tell_asker(tx, caller, request, reply)
-        if request.chat is not None and request.state == "waiting":
-            conversation = chats.current_conversation(tx, replace(chats.get(tx, request.chat), bot=request.bot))
-            history.add_aside(tx, conversation.id, caller.home.now(), f"Request {number} was refused.")
+        if request.state == "waiting":
+            _tell_model(tx, request, "was refused", caller.home.now())
 
     await caller.home.db.write(settle)
     caller.home.changed.set()
     return reply
+
+
+async def expire(home: Home) -> None:
+    """End the requests that nobody has answered in time."""
+    now = home.now()
+
+    def end(tx: Tx) -> None:
+        for request in requests.overdue(tx, now):
+            _end_undone(tx, request, "expired", "expired unanswered", now)
+
+    if await home.db.read(requests.overdue, now):
+        await home.db.write(end)
 
 
 def action_of(request: Request) -> Action:
@@ -75,9 +97,9 @@ def _claim(tx: Tx, caller: Caller, number: int, state: requests.State) -> Reques
         raise Refused("approvals.not_found", number=number)
     if request.settled_by == caller.key:
         return request  # This very command, resumed after a restart.
-    if request.state != "waiting":
+    if request.state not in ("waiting", "expired"):
         raise Refused("approvals.settled", number=number)
-    if request.expires_at <= caller.home.now():
+    if request.state == "expired" or request.expires_at <= caller.home.now():
         raise Refused("approvals.expired", number=number)
     requests.set_state(tx, number, state, caller.key)
     return request
@@ -93,6 +115,18 @@ async def _approver(caller: Caller, request: Request) -> Caller:
             raise Refused("approvals.asker_gone", number=request.id)
     access = access_for(settings, settings.bot_named(request.bot), request.approver)
     return replace(caller, access=access, key=letter_key(request, "run"))
+
+
+def _end_undone(tx: Tx, request: Request, state: requests.State, why: str, now: datetime) -> None:
+    requests.set_state(tx, request.id, state)
+    _tell_model(tx, request, f"{why}, so nothing was done", now)
+
+
+def _tell_model(tx: Tx, request: Request, fate: str, now: datetime) -> None:
+    """It would otherwise go on believing that the request waits. Of a review it never knew."""
+    if request.chat is not None and request.kind != reviews.KIND:
+        conversation = chats.current_conversation(tx, replace(chats.get(tx, request.chat), bot=request.bot))
+        history.add_aside(tx, conversation.id, now, f"Request {request.id} {fate}.")
 
 
 def _tell_asker(tx: Tx, caller: Caller, request: Request, text: str) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from gateway.store.database import Row, Tx, from_ms, to_ms
 
-State = Literal["waiting", "approved", "refused", "failed"]
+State = Literal["waiting", "approved", "refused", "failed", "expired"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ def made_by(tx: Tx, key: str) -> Request | None:
 
 def waiting(tx: Tx, now: datetime) -> list[Request]:
     select = "SELECT * FROM requests WHERE state = 'waiting' AND expires_at > ? ORDER BY id"
+    return [_request(row) for row in tx.execute(select, (to_ms(now),))]
+
+
+def overdue(tx: Tx, now: datetime) -> list[Request]:
+    select = "SELECT * FROM requests WHERE state = 'waiting' AND expires_at <= ? ORDER BY expires_at"
     return [_request(row) for row in tx.execute(select, (to_ms(now),))]
 
 
