@@ -4,7 +4,8 @@ from typing import get_args
 
 from gateway.caller import Caller
 from gateway.importing.batch import Preview
-from gateway.memories.wording import literal, place
+from gateway.markup import literal
+from gateway.memories.wording import place
 from memory.importers.found import Reason
 
 _MOST_SHOWN, _MOST_PLACES, _LONGEST_SHOWN = 5, 3, 50

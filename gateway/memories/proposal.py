@@ -9,6 +9,7 @@ from gateway.access import OWNER, access_for
 from gateway.approvals.ask import Action, ask
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import Refused
+from gateway.markup import literal
 from gateway.memories import wording
 from gateway.memories.reach import may_review, off_loop
 from gateway.memories.typed import is_only_numbers
@@ -45,7 +46,7 @@ class MemoryProposal(Action):
 async def propose(caller: Caller, edits: Sequence[Edit], preview: ChangeSet, approver: str) -> Request:
     words, access = caller.words, caller.access
     if approver != access.person:
-        name = wording.literal(await caller.home.db.read(people.name_of, access.person))
+        name = literal(await caller.home.db.read(people.name_of, access.person))
         opening = words("memory.asked_by", name=name, bot=access.bot)
     else:
         opening = words("memory.asked", bot=access.bot)

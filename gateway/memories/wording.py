@@ -1,12 +1,13 @@
 """Memory in words, for a chat and for the command line."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import explain
+from gateway.markup import literal as literal
+from gateway.markup import verbatim as verbatim
 from gateway.settings.schema import MemorySettings
 from gateway.store.requests import Request
 from memory.changes import ChangeSet, Difference, FileChange
@@ -18,27 +19,9 @@ from memory.secrets import mask
 if TYPE_CHECKING:
     from gateway.memories.listing import Listing
 
-_MARKUP = re.compile(r"[\\`*\[<~|]|&#?\w+;|(?<!\w)_")
 _MOST_IN_RECEIPT = 10
 _MOST_REMOVED_SHOWN = 6
 _SIGNS = {"add": "+", "remove": "-"}
-
-
-def literal(text: str) -> str:
-    """Text that Markdown would restyle or hide goes in a code span, so that people see what is really stored."""
-    return code(text) if _MARKUP.search(text) else text
-
-
-def code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-def verbatim(text: str) -> str:
-    """A code block that the text cannot close. Characters that hide or reorder others are spelt out."""
-    shown = "".join(each if each.isprintable() or each in "\n\t\u3000" else ascii(each)[1:-1] for each in text)
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", shown)), default=0))
-    return f"{fence}\n{shown}\n{fence}"
 
 
 def outcome(caller: Caller, result: ChangeSet | Request) -> str:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from gateway.caller import Caller
 from gateway.errors import Refused, explain
-from gateway.memories.wording import literal
+from gateway.markup import literal
 from gateway.review.asking import Asker, Nonsense, pieces
 from gateway.review.telling import place_name
 from memory.entry import Entry, one_line

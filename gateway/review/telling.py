@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import explain
+from gateway.markup import code, literal, verbatim
 from gateway.memories import wording
 from gateway.review.kept import MOST_LISTED, Review, rows_in
 from memory.directory.reader import BOT_FILE
@@ -77,7 +78,7 @@ def rows_in_full(caller: Caller, review: Review, numbers: Sequence[int]) -> str:
     for number in numbers:
         box, change = "x" if number in applied else " ", exact_change(caller, review.findings.baseline, rows[number])
         line = f"- [{box}] #{number} {problem(caller, rows[number])} → {remedy(caller, rows[number])}"
-        blocks += [line, *[wording.verbatim(change)] * bool(change)]
+        blocks += [line, *[verbatim(change)] * bool(change)]
     return "\n\n".join(blocks)
 
 
@@ -91,7 +92,7 @@ def report(caller: Caller, review: Review) -> str:
 def finished(caller: Caller, review: Review) -> str:
     """Without the rows, if they follow in a request."""
     words, report = caller.words, review.findings.report
-    saved = words("review.saved", file=wording.code(report)) if report else words("review.not_saved")
+    saved = words("review.saved", file=code(report)) if report else words("review.not_saved")
     rows = "" if review.has_fixes and isinstance(caller, ChatCaller) else listed(caller, review, _MOST_LEFT_LISTED)
     return "\n\n".join(filter(None, [f"{_tally(caller, review)}\n{saved}", *_unchecked(caller, review), rows]))
 
@@ -160,4 +161,4 @@ def _cited(caller: Caller, cited: Cited, longest: int | None, *, in_same_file: b
 
 def _shown(caller: Caller, text: str) -> str:
     """Even for the command line, since a request made there is read in a chat."""
-    return wording.literal(mask(one_line(text), caller.home.secrets))
+    return literal(mask(one_line(text), caller.home.secrets))

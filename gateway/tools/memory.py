@@ -6,6 +6,7 @@ from pydantic import Field
 from gateway import memories
 from gateway.caller import ChatCaller
 from gateway.errors import REFUSALS, explain
+from gateway.markup import code
 from gateway.memories import wording
 from gateway.memories.numbers import numbers_of
 from gateway.memories.write import ByCommandOnly
@@ -60,7 +61,7 @@ async def _result(caller: ChatCaller, writing: Awaitable[memories.Outcome]) -> R
     try:
         outcome = await writing
     except ByCommandOnly as refusal:
-        command = wording.code(await _command_for(caller, refusal.change.differences[0]))
+        command = code(await _command_for(caller, refusal.change.differences[0]))
         told = f"Not done: here only the user changes memory. Tell them to send: {command}"
         return Result(told, caller.words("memory.by_command", command=command))
     except REFUSALS as refusal:
