@@ -36,9 +36,15 @@ async def count_entries(home: Home, scope: Scope) -> int:
     return await asyncio.to_thread(lambda: len(home.memory.view([scope]).entries))
 
 
+async def has_memory(home: Home, bot: str) -> bool:
+    """Entries or prose, so that removing it needs a choice."""
+    scope = Scope("bot", bot)
+    return bool(await count_entries(home, scope)) or await asyncio.to_thread(home.memory.has_prose, scope)
+
+
 async def files_left(home: Home, bot: str) -> list[Path]:
     """The folders that go by its name and hold something. They outlast a bot, and the next of that name gets them."""
-    folders = (home.paths.bots / bot, home.paths.workspace(bot))
+    folders = (home.paths.bots / bot, home.paths.workspace(bot), home.paths.memory / Scope("bot", bot).folder)
     return await asyncio.to_thread(lambda: [folder for folder in folders if any(folder.glob("*"))])
 
 
@@ -52,7 +58,7 @@ async def add_bot(
         raise Refused("directory.no_such_folder", folder=directory)
     keys = {"model": model, "groups": list(groups), "directory": directory and str(directory)}
     given = {key: value for key, value in keys.items() if value}
-    await home.edit_settings(lambda document: _bots(home, document).update({name: given}))
+    await home.edit_settings(lambda document: bot_tables(home, document).update({name: given}))
 
 
 async def add_bot_from(
@@ -77,7 +83,7 @@ async def add_bot_from(
         if found.memory:
             await write(owner_caller(home, name, via), lambda: _on_disk(lambda: found.fills(Scope("bot", name))))
     except REFUSALS:
-        await home.edit_settings(lambda document: _bots(home, document).pop(name))
+        await home.edit_settings(lambda document: bot_tables(home, document).pop(name))
         raise
     await _on_disk(lambda: replace(found, memory={}).write(target))
     return found
@@ -118,7 +124,7 @@ async def set_keys(home: Home, bot: str, values: Mapping[str, object]) -> None:
     def change(document: Document) -> None:
         for key, value in values.items():
             *tables, last = key.split(".")
-            section = table(_bots(home, document), home.settings.bot_named(bot), *tables)
+            section = table(bot_tables(home, document), home.settings.bot_named(bot), *tables)
             if value is None:
                 section.pop(last, None)
             else:
@@ -135,16 +141,16 @@ async def remove_bot(
     if not (others := {name: each for name, each in settings.bots.items() if name != bot}):
         raise Refused("bots.last", bot=bot)
     remaining, scope = settings.model_copy(update={"bots": others}), Scope("bot", bot)
-    entries = await count_entries(home, scope)
-    if (move_to and delete_memory) or (entries and not (move_to or delete_memory)):
-        raise Refused("bots.choose_for_memory", bot=bot, count=entries)
+    if (move_to and delete_memory) or (not (move_to or delete_memory) and await has_memory(home, bot)):
+        raise Refused("bots.choose_for_memory", bot=bot)
     if move_to:
         await memories.move_all(owner_caller(home, bot, via), scope, Scope("bot", remaining.bot_named(move_to)))
-    await memories.delete_scope(owner_caller(home, bot, via), scope)
+    if delete_memory or not await has_memory(home, bot):  # Prose does not move, and so stays in its files.
+        await memories.delete_scope(owner_caller(home, bot, via), scope)
     heir, accounts = remaining.bot_named(None), [key for key, each in home.accounts.items() if each.bot == bot]
     erased = await home.db.write(erasure.retire_bot, bot, heir, accounts, erase=delete_conversations)
     await conversations.clear_traces(home, erased)
-    await home.edit_settings(lambda document: _bots(home, document).pop(bot))
+    await home.edit_settings(lambda document: bot_tables(home, document).pop(bot))
     return heir
 
 
@@ -196,7 +202,7 @@ async def _seat(home: Home, group: str, bots: Sequence[str], *, joining: bool) -
     def change(document: Document) -> None:
         table(document, "groups", group)
         for bot in map(home.settings.bot_named, bots):
-            section = table(_bots(home, document), bot)
+            section = table(bot_tables(home, document), bot)
             others = [each for each in section.get("groups", ()) if each != group]
             section["groups"] = [*others, group] if joining else others
 
@@ -210,7 +216,7 @@ async def _on_disk(work: Callable[[], T]) -> T:
         raise Refused("directory.not_copied", file=error.filename or "-", cause=error.strerror) from error
 
 
-def _bots(home: Home, document: Document) -> Document:
+def bot_tables(home: Home, document: Document) -> Document:
     """A file that names no bot has the default one, which must not vanish when another is written down."""
     if "bots" not in document:
         table(document, "bots", home.settings.bot_named(None))

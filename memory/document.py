@@ -1,7 +1,7 @@
 """One memory file as lines. An edit changes its own lines and keeps every other byte."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from memory.entry import Entry, one_line
@@ -49,6 +49,12 @@ class Document:
         """Whether it holds nothing that a person wrote."""
         return "".join(self._lines).strip() in ("", self._heading)
 
+    @property
+    def has_prose(self) -> bool:
+        """Whether a person wrote anything in it that is no entry."""
+        ours = {*lines_of(self.items), *self._index.values(), self._index_heading}
+        return any(line.strip() not in ("", self._heading) for at, line in enumerate(self._lines) if at not in ours)
+
     def prose_and_entries(self) -> dict[int, str]:
         """Each line that an entry could follow, by its number."""
         return {number: line.strip() for number, line in enumerate(self._visible) if line.strip()}
@@ -82,7 +88,7 @@ class Document:
 
     def reword_prose(self, change: Callable[[str], str]) -> None:
         """Change each line that is no entry's."""
-        taken = {number for item in self.items for number in range(item.start, item.end)}
+        taken = lines_of(self.items)
         self._lines = [line if number in taken else change(line) for number, line in enumerate(self._lines)]
         self._parse()
 
@@ -134,6 +140,10 @@ class Document:
             spelling = one_line(written)
             self._known[written] = Entry.parse(self._scope, self._topic, spelling), spelling
         return self._known[written]
+
+
+def lines_of(items: Iterable[Item]) -> set[int]:
+    return {number for item in items for number in range(item.start, item.end)}
 
 
 def split_lines(text: str) -> list[str]:

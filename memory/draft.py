@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memory.directory.draft import WholeFile
 from memory.directory.reader import Directory
-from memory.document import Document, Item
+from memory.document import Document, Item, lines_of
 from memory.entry import Entry, comparable
 from memory.errors import MemoryRefused
 from memory.files import read_text, topic_files
@@ -39,7 +39,7 @@ class DraftFile:
 
     def remove(self, *items: Item) -> None:
         lines = self.document.prose_and_entries()
-        staying = sorted(lines.keys() - {number for item in items for number in range(item.start, item.end)})
+        staying = sorted(lines.keys() - lines_of(items))
         for item in sorted(items, key=lambda item: item.start):
             above = bisect(staying, item.start)
             self.steps.append(Step(item.spelling, None, digest(lines[staying[above - 1]]) if above else None))

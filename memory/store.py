@@ -115,6 +115,13 @@ class MemoryStore:
         """Those that have a folder."""
         return scopes_in(self._root)
 
+    def has_prose(self, scope: Scope) -> bool:
+        """Whether its files hold anything but entries. One that cannot be read may."""
+        try:
+            return any(file.document.has_prose for file in self._draft().files(scope))
+        except MemoryRefused:
+            return True
+
     def purge(self, change_id: str, unwanted: Unwanted, author: Author, *, dry_run: bool = False) -> ChangeSet:
         """Erase a text from every scope, the journal and the history. After a crash, doing it again finishes it."""
         with self._locked():

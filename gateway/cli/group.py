@@ -2,7 +2,7 @@
 
 from cyclopts import App
 
-from gateway import bots
+from gateway import bots, groups
 from gateway.cli.common import Flag, confirm, home_for_command, show
 from gateway.home import Home
 from memory.scope import Scope
@@ -14,7 +14,7 @@ app = App(name="group", help="Manage groups of bots that share memory.")
 async def add(name: str, /, *bot: str) -> None:
     """Add a group, with these bots in it."""
     async with home_for_command() as home:
-        await bots.add_group(home, name, bot)
+        await groups.add_group(home, name, bot)
         await _show(home, name)
 
 
@@ -22,9 +22,9 @@ async def add(name: str, /, *bot: str) -> None:
 async def list_() -> None:
     """List the groups."""
     async with home_for_command() as home:
-        if not (groups := bots.groups_of(home.settings)):
+        if not (names := groups.groups_of(home.settings)):
             show(home.words("bots.no_groups"))
-        for name in groups:
+        for name in names:
             await _show(home, name)
 
 
@@ -32,7 +32,7 @@ async def list_() -> None:
 async def join(name: str, bot: str, /, *more: str) -> None:
     """Put bots in a group."""
     async with home_for_command() as home:
-        await bots.join_group(home, name, (bot, *more))
+        await groups.join_group(home, name, (bot, *more))
         await _show(home, name)
 
 
@@ -40,7 +40,7 @@ async def join(name: str, bot: str, /, *more: str) -> None:
 async def leave(name: str, bot: str, /, *more: str) -> None:
     """Take bots out of a group. Its memory stays."""
     async with home_for_command() as home:
-        await bots.leave_group(home, name, (bot, *more))
+        await groups.leave_group(home, name, (bot, *more))
         await _show(home, name)
 
 
@@ -54,7 +54,7 @@ async def share(name: str, /, *, off: Flag = False) -> None:
         Close it again.
     """
     async with home_for_command() as home:
-        await bots.share_group(home, name, shared=not off)
+        await groups.share_group(home, name, shared=not off)
         await _show(home, name)
 
 
@@ -68,16 +68,16 @@ async def remove(name: str, /, *, yes: Flag = False) -> None:
         Do not ask.
     """
     async with home_for_command() as home:
-        entries = await bots.count_entries(home, Scope("group", bots.group_named(home.settings, name).name))
+        entries = await bots.count_entries(home, Scope("group", groups.group_named(home.settings, name).name))
         if not yes:
             await confirm(home.words("bots.confirm_remove_group", group=name, count=entries))
-        change = await bots.remove_group(home, "cli", name)
+        change = await groups.remove_group(home, "cli", name)
         show(home.words("bots.group_removed", group=name))
         if change.scopes:
             show(home.words("bots.group_restorable", group=name, number=change.number))
 
 
 async def _show(home: Home, name: str) -> None:
-    group, entries = bots.group_named(home.settings, name), await bots.count_entries(home, Scope("group", name))
+    group, entries = groups.group_named(home.settings, name), await bots.count_entries(home, Scope("group", name))
     key = "bots.shared_group_line" if group.shared else "bots.group_line"
     show(home.words(key, group=name, bots=", ".join(group.bots) or "-", entries=entries))

@@ -1,10 +1,11 @@
 """Bots and their groups."""
 
 import tomllib
+from functools import partial
 
 import pytest
 
-from gateway import bots
+from gateway import bots, groups
 from gateway.errors import Refused
 from tests.world import BO, uses
 
@@ -39,7 +40,7 @@ async def test_sharing_one_group_opens_that_group_alone(world):
     await world.start_inside()
     await world.ask("/remember --group:家 周五倒垃圾")
     await world.ask("/remember --group:公司 周一开例会")
-    await bots.share_group(world.gateway.home, "公司", shared=True)
+    await groups.share_group(world.gateway.home, "公司", shared=True)
     listing = await world.ask("/memory", BO)
     assert "周一开例会" in listing
     assert "倒垃圾" not in listing
@@ -87,3 +88,16 @@ async def test_removing_a_bot_needs_a_choice_for_its_memory_and_hands_on_its_con
     assert ("门垫" in world.model.calls[-1].prompt) is not erase
     with pytest.raises(Refused, match="last"):
         await bots.remove_bot(home, "cli", "assistant", move_to=None, **choices)
+
+
+@pytest.mark.parametrize(("move_to", "entry"), [(None, ""), ("assistant", ""), ("assistant", "- 周五倒垃圾\n")])
+async def test_prose_is_memory_too_and_goes_only_when_deleting_is_chosen(world, move_to, entry):
+    world.settings["bots"]["管家"] = {}
+    notes = world.write("memory/bots/管家/topics/家务.md", f"# 家务\n\n钥匙在门垫下。\n{entry}")
+    await world.start_inside()
+    home, remove = world.gateway.home, partial(bots.remove_bot, delete_conversations=False)
+    with pytest.raises(Refused, match="choose_for_memory"):
+        await remove(home, "cli", "管家", move_to=None, delete_memory=False)
+    await remove(home, "cli", "管家", move_to=move_to, delete_memory=not move_to)
+    assert world.read(notes) == ("# 家务\n\n钥匙在门垫下。\n" if move_to else "")
+    assert await bots.files_left(home, "管家") == ([notes.parents[1]] if move_to else [])
