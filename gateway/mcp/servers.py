@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from gateway.mcp.listing import RemoteTool, Returned, ServerFailed
 from gateway.mcp.settings import McpServerSettings
+from gateway.settings.schema import Settings
 from gateway.store import mcp_listings
 from gateway.store.database import Database
 
@@ -92,6 +93,11 @@ class Servers:
         """Stop each server that these settings no longer describe."""
         outdated = [name for name, server in self._servers.items() if settings.get(name) != server.settings]
         await asyncio.gather(*[self._servers.pop(name).close() for name in outdated])
+
+
+def in_use(settings: Settings) -> dict[str, McpServerSettings]:
+    """The servers that some bot lists."""
+    return {name: settings.mcp[name] for bot in settings.bots.values() for name in bot.mcp}
 
 
 async def probe(name: str, settings: McpServerSettings) -> list[RemoteTool]:

@@ -14,7 +14,7 @@ from gateway.errors import Refused, explain
 from gateway.hands import sandbox
 from gateway.locales import Words
 from gateway.mcp.listing import ServerFailed
-from gateway.mcp.servers import probe
+from gateway.mcp.servers import in_use, probe
 from gateway.models.interface import ModelError
 from gateway.models.providers import Providers
 from gateway.paths import Paths
@@ -60,7 +60,7 @@ async def examine(paths: Paths, words: Words) -> AsyncIterator[Check]:
     if any(bot.shell.enabled for bot in settings.bots.values()):
         program = await asyncio.to_thread(sandbox.find)
         yield Check("ok" if program else "warning", words("hands.sandbox"), program or words("hands.no_sandbox"))
-    for server in dict.fromkeys(name for bot in settings.bots.values() for name in bot.mcp):
+    for server in in_use(settings):
         yield await _mcp_server(settings, server, words)
 
 

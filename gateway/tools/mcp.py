@@ -14,7 +14,7 @@ from gateway.hands import files
 from gateway.hands.consent import need_yes
 from gateway.hands.grants import preset_for
 from gateway.mcp.listing import RemoteTool, ServerFailed
-from gateway.mcp.servers import Server
+from gateway.mcp.servers import Server, in_use
 from gateway.models.interface import ToolSpec
 from gateway.tools.tool import Result, Tool
 
@@ -32,8 +32,9 @@ class _AnyArguments(BaseModel):
 async def offered_to(caller: ChatCaller) -> list[Tool]:
     tools = []
     for name in dict.fromkeys(caller.bot.mcp):
-        if preset := preset_for(caller, f"mcp:{name}"):
-            server = await caller.home.mcp.get(name, caller.settings.mcp)
+        servers = in_use(caller.home.settings)  # The turn's own settings could bring back one that has been stopped.
+        if name in servers and (preset := preset_for(caller, f"mcp:{name}")):
+            server = await caller.home.mcp.get(name, servers)
             tools += [
                 _tool(server, remote)
                 for remote in await server.tools()
