@@ -7,7 +7,7 @@ from cyclopts import App
 
 from channels.login import AskDigits, Scanned, ShowQr
 from channels.wechat.settings import API_URL
-from gateway.cli.common import ask, home_for_command, show
+from gateway.cli.common import Flag, ask, home_for_command, show
 from gateway.home import Home
 from gateway.locales import Words
 from gateway.setup import logins
@@ -38,7 +38,7 @@ async def feishu(*, bot: str | None = None, app_id: str = "", base_url: str = ""
 
 
 @app.command
-async def wechat(*, bot: str | None = None, member: str = "", base_url: str = API_URL) -> None:
+async def wechat(*, bot: str | None = None, member: str = "", same: Flag = False, base_url: str = API_URL) -> None:
     """Scan a QR code with WeChat. Whoever scans becomes the bot's owner, unless you name them as a member.
 
     Parameters
@@ -46,12 +46,14 @@ async def wechat(*, bot: str | None = None, member: str = "", base_url: str = AP
     bot
         The bot's name, if not the default one.
     member
-        The name of the member who is to scan. Under an existing name, the two accounts become one person.
+        The name of the member who is to scan.
+    same
+        They are the member who has that name already. The two accounts then share one private memory.
     base_url
         Where WeChat's bot service is.
     """
     async with home_for_command() as home:
-        await scan_wechat(home, home.settings.bot_named(bot), member, base_url)
+        await scan_wechat(home, home.settings.bot_named(bot), member, base_url, same=same)
 
 
 async def scan_feishu(home: Home, bot: str, base_url: str = "") -> None:
@@ -59,9 +61,10 @@ async def scan_feishu(home: Home, bot: str, base_url: str = "") -> None:
     show((await logins.scan_feishu(home, bot, _Terminal(home.words), base_url)).describe(home.words))
 
 
-async def scan_wechat(home: Home, bot: str, member: str = "", base_url: str = API_URL) -> None:
+async def scan_wechat(home: Home, bot: str, member: str = "", base_url: str = API_URL, *, same: bool = False) -> None:
     show(home.words("login.wechat_warning"))
-    show((await logins.scan_wechat(home, bot, _Terminal(home.words), member, base_url)).describe(home.words))
+    login = await logins.scan_wechat(home, bot, _Terminal(home.words), member, base_url, same=same)
+    show(login.describe(home.words))
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class WeChatLogin:
     changed: bool = True  # False: the scanner was bound here already.
     member: str = ""  # Their name, if the scanner is not the owner.
     joined: bool = False  # The name was already that of a member with another account.
+    namesake: str = ""  # The name that they did not get, since it is someone else's.
 
     def describe(self, words: Words) -> str:
         if not self.changed:
@@ -49,7 +50,11 @@ class WeChatLogin:
         if not self.member:
             return words("login.wechat_done", bot=self.bot)
         lines = [words("login.wechat_member_done", bot=self.bot, name=self.member)]
-        return "\n".join([*lines, words("people.joined", name=self.member)] if self.joined else lines)
+        if self.joined:
+            lines.append(words("people.joined", name=self.member))
+        if self.namesake:
+            lines.append(words("login.kept_apart", namesake=self.namesake, name=self.member))
+        return "\n".join(lines)
 
 
 async def scan_feishu(home: Home, bot: str, view: LoginView, base_url: str = "") -> FeishuLogin:
@@ -77,10 +82,29 @@ async def enter_feishu(home: Home, bot: str, app_id: str, secret: str, base_url:
     return await _save_feishu(home, bot, app)
 
 
-async def scan_wechat(home: Home, bot: str, view: LoginView, member: str = "", base_url: str = API_URL) -> WeChatLogin:
-    """Whoever scans is the owner, unless `member` names them or they are a member already."""
-    if member:  # A scan ends the person's earlier binding, so a bad name is refused before it.
-        await home.db.read(member_named, member := clean_name(member))
+async def check_member(home: Home, member: str, *, same: bool) -> None:
+    """A scan ends the person's earlier binding, so what can be refused is refused before it."""
+    if not member:
+        if same:  # Or they would become the owner.
+            raise Refused("login.same_needs_name")
+        return
+    holder = await home.db.read(member_named, clean_name(member))
+    if not holder or same:
+        return
+    scanners = {scanner_of(each.settings) for each in home.accounts.values() if each.platform == "wechat"}
+    # Someone who has a WeChat login may only be renewing it, and nothing but the scan can tell.
+    if not any(sender.id in scanners for sender in await home.db.read(people.senders_of, holder)):
+        raise Refused("people.namesake", name=await home.db.read(people.name_of, holder))
+
+
+async def scan_wechat(
+    home: Home, bot: str, view: LoginView, member: str = "", base_url: str = API_URL, *, same: bool = False
+) -> WeChatLogin:
+    """Whoever scans is the owner, unless `member` names them or they are a member already.
+
+    `same` says that they are the member who has that name already.
+    """
+    await check_member(home, member, same=same)
     tokens = [login.token.get_secret_value() for login in reversed(home.settings.bots[bot].wechat)]
     with _refusing():
         async with aiohttp.ClientSession() as http:
@@ -98,7 +122,10 @@ async def scan_wechat(home: Home, bot: str, view: LoginView, member: str = "", b
         person = people.identify(tx, account.id, sender)
         if not member or person in people.names(tx):
             return WeChatLogin(bot, member=people.name_of(tx, person))
-        person = name_member(tx, account.id, sender, member, same=True)
+        name = clean_name(member)
+        if member_named(tx, name) and not same:  # A refusal would now leave them with no binding at all.
+            return WeChatLogin(bot, member=people.name_of(tx, person), namesake=name)
+        person = name_member(tx, account.id, sender, name, same=same)
         return WeChatLogin(bot, member=people.name_of(tx, person), joined=has_other_accounts(tx, person, sender))
 
     return await home.db.write(record)

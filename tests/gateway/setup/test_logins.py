@@ -18,10 +18,10 @@ async def scan_feishu(world, poll):
         return await logins.scan_feishu(world.gateway.home, "assistant", Screen(), world.feishu.url)
 
 
-async def scan_wechat(world, who, bot="assistant", member=""):
+async def scan_wechat(world, who, bot="assistant", member="", same=False):
     """Returns what the owner is told, and the new token."""
     home = world.gateway.home
-    login = asyncio.create_task(logins.scan_wechat(home, bot, Screen(), member, world.wechat.url))
+    login = asyncio.create_task(logins.scan_wechat(home, bot, Screen(), member, world.wechat.url, same=same))
     world.wechat.scan(code := await world.wechat.qr(30))
     token = await world.wechat.confirm(code, who, 30)
     return (await login).describe(home.words), token
@@ -70,7 +70,11 @@ async def test_a_members_wechat_scan_joins_their_feishu_account_and_never_makes_
     cai = Colleague(world, "cai")
     await world.ask(f"/pair {await cai.code()} 小蔡")
     await cai.ask("/remember 不吃香菜")
-    told, token = await scan_wechat(world, CAI_WX, member="小蔡")
+    for member, key in [("小蔡", "people.namesake"), (" 小蔡。", "people.namesake"), ("", "login.same_needs_name")]:
+        with pytest.raises(Refused, match=key):
+            await logins.scan_wechat(world.gateway.home, "b", Screen(), member, world.wechat.url, same=not member)
+    assert not world.wechat.calls_to("get_bot_qrcode")
+    told, token = await scan_wechat(world, CAI_WX, member="小蔡", same=True)
     assert "现在算同一个人" in told
     await world.wechat.say(token, CAI_WX, "/memory")
     assert "香菜" in (await world.wechat.wait_text(token, CAI_WX, timeout=30)).text
@@ -84,6 +88,24 @@ async def test_a_members_wechat_scan_joins_their_feishu_account_and_never_makes_
 
     await world.ask("/pair revoke 小蔡")
     assert "wechat" not in saved(world, "b")
+
+
+async def test_under_a_wechat_members_name_they_renew_their_login_and_anyone_else_is_kept_apart(world):
+    await world.start_inside()
+    _, token = await scan_wechat(world, CAI_WX, member="小蔡")
+    await world.wechat.say(token, CAI_WX, "/remember 不吃香菜")
+    await world.wechat.wait_text(token, CAI_WX, timeout=30)
+
+    told, other_token = await scan_wechat(world, other := "other@im.wechat", member="小蔡")
+    assert "没有合并" in told
+    await world.wechat.say(other_token, other, "/memory")
+    assert "香菜" not in (await world.wechat.wait_text(other_token, other, timeout=30)).text
+
+    world.wechat.expire_session(token)
+    told, token = await scan_wechat(world, CAI_WX, member="小蔡")
+    assert told == "小蔡 已通过微信成为 assistant 的成员。请对方先给它发一条消息。"
+    await world.wechat.say(token, CAI_WX, "/memory")
+    assert "香菜" in (await world.wechat.wait_text(token, CAI_WX, timeout=30)).text
 
 
 async def test_a_scan_by_someone_who_is_bound_already_changes_nothing(world):
