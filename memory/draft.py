@@ -1,7 +1,9 @@
 """A change set being worked out on copies of the files. Nothing here writes."""
 
 from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from memory.directory.draft import WholeFile
@@ -25,8 +27,14 @@ class DraftFile:
     def after(self) -> str | None:
         return None if self._only_if_filled and self.document.is_bare else self.document.text
 
-    def find(self, entry: Entry) -> Item | None:
-        return next((item for item in self.document.items if item.entry == entry), None)
+    def find(self, *entries: Entry) -> list[Item]:
+        """Those that are there. An entry that is there twice can be given twice."""
+        wanted, items = Counter(entries), []
+        for item in self.document.items:
+            if wanted[item.entry]:
+                wanted[item.entry] -= 1
+                items.append(item)
+        return items
 
     def twins(self, text: str) -> list[Item]:
         form = comparable(text)
@@ -52,7 +60,7 @@ class DraftFile:
 
     def delete(self) -> None:
         """The whole file, prose included."""
-        self.steps += [Step(item.spelling, None) for item in self.document.items]
+        self.remove(*self.document.items)
         self._load(None)
 
     def fill(self, text: str) -> None:
@@ -67,22 +75,42 @@ class DraftFile:
             self.steps.extend(patch.steps)
         elif found != patch.after:
             self._only_if_filled |= patch.after is None
-            for step in patch.steps:
-                self._merge(step)
+            self._merge(patch.steps)
             return False
         return True
 
-    def _merge(self, step: Step) -> None:
-        """Take what is left of a step. An entry that was changed by hand is no longer the step's, and stays."""
-        old = self.find(Entry.parse(self.scope, self.topic, step.old)) if step.old else None
-        twins = self.twins(Entry.parse(self.scope, self.topic, step.new).text) if step.new else []
-        new = step.new if all(twin is old for twin in twins) else None
-        if old and new:
-            self.replace(old, new)
-        elif old:
-            self.remove(old)
-        elif new:
-            self.add(new, below=step.below)
+    def _merge(self, steps: Iterable[Step]) -> None:
+        """Take what is left of the steps. An entry that was changed by hand is no longer a step's, and stays."""
+        for _, alike in groupby(steps, lambda step: (not step.old, not step.new, step.below)):
+            run = list(alike)
+            first = run[0]
+            if not first.old:
+                self._merge_added([step.new for step in run if step.new], first.below)
+            elif not first.new:
+                if items := self.find(*(self._entry(step.old) for step in run if step.old)):
+                    self.remove(*items)
+            else:
+                for step in run:
+                    self._merge_replaced(step.old or "", step.new or "", step.below)
+
+    def _merge_added(self, spellings: Iterable[str], below: str | None) -> None:
+        there, new = {comparable(item.entry.text) for item in self.document.items}, dict[str, str]()
+        for spelling in spellings:
+            if (form := comparable(self._entry(spelling).text)) not in there:
+                new.setdefault(form, spelling)
+        if new:  # Removals are taken back last first.
+            self.add(*(reversed(new.values()) if below else new.values()), below=below)
+
+    def _merge_replaced(self, old: str, new: str, below: str | None) -> None:
+        if not (found := self.find(self._entry(old))):
+            self._merge_added([new], below)
+        elif all(twin is found[0] for twin in self.twins(self._entry(new).text)):
+            self.replace(found[0], new)
+        else:
+            self.remove(*found)
+
+    def _entry(self, spelling: str) -> Entry:
+        return Entry.parse(self.scope, self.topic, spelling)
 
     def _load(self, text: str | None) -> None:
         self.document = Document(self.scope, self.topic, text)

@@ -1,10 +1,10 @@
 """What each edit means, and what is refused: secrets first, then limits."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import groupby
+from typing import cast
 
 from memory.document import Item
 from memory.draft import Draft, DraftFile
@@ -28,13 +28,8 @@ class Editor:
         self._worded: dict[DraftFile, None] = {}
 
     def make(self, edits: Sequence[Edit]) -> None:
-        # Each edit parses its files again, so the entries that go the same way go together.
-        for route, run in groupby(edits, _route):
-            if route:
-                self._move([edit for edit in run if isinstance(edit, Move)])
-            else:
-                for edit in run:
-                    self._make(edit)
+        for batch in _batches(edits):
+            self._make(batch)
         self._finish()
 
     def erase(self, unwanted: Unwanted, places: Iterable[tuple[Scope, str]]) -> None:
@@ -50,13 +45,15 @@ class Editor:
             if file.after is not None:
                 file.document.reword_prose(unwanted.blank)
 
-    def _make(self, edit: Edit) -> None:
-        match edit:
+    def _make(self, batch: Sequence[Edit]) -> None:
+        match edit := batch[0]:
             case Add():
-                self._add(edit)
+                self._add(cast(Sequence[Add], batch))
             case Remove():
-                file, (item,) = self._locate(edit.entry)
-                file.remove(item)
+                file, items = self._locate(*(each.entry for each in cast(Sequence[Remove], batch)))
+                file.remove(*items)
+            case Move():
+                self._move(cast(Sequence[Move], batch))
             case Replace():
                 self._replace(edit)
             case Clear():
@@ -73,18 +70,23 @@ class Editor:
         for file in self._worded:
             check_room(self._draft, file)
 
-    def _add(self, edit: Add) -> None:
-        text = self._checked(edit.text)
-        file = self._draft.file(edit.scope, self._topic(edit.scope, edit.topic))
-        self._refuse_secret(edit.source)
-        source, added = edit.source or self._source, edit.added or self._today
-        entry = Entry(file.scope, file.topic, text, source, added, edit.expires)
-        twins = file.twins(text)
-        if not twins:
-            file.add(entry.spell())
+    def _add(self, edits: Sequence[Add]) -> None:
+        file = self._draft.file(edits[0].scope, self._topic(edits[0].scope, edits[0].topic))
+        there, new = self._one_of_each(file.document.items), dict[str, str]()
+        for edit in edits:
+            text = self._checked(edit.text)
+            self._refuse_secret(edit.source)
+            source, added = edit.source or self._source, edit.added or self._today
+            entry = Entry(file.scope, file.topic, text, source, added, edit.expires)
+            if (form := comparable(text)) not in there:
+                new.setdefault(form, entry.spell())
+            elif not there[form].entry.is_live(self._today):
+                twin = file.twins(text)[0]
+                file.replace(twin, replace(entry, extra=twin.entry.extra).spell())
+                there = self._one_of_each(file.document.items)
+        if new:
+            file.add(*new.values())
             self._worded[file] = None
-        elif not any(twin.entry.is_live(self._today) for twin in twins):
-            file.replace(twins[0], replace(entry, extra=twins[0].entry.extra).spell())
 
     def _replace(self, edit: Replace) -> None:
         old = new = edit.entry
@@ -107,7 +109,6 @@ class Editor:
                 self._worded[file] = None
 
     def _move(self, edits: Sequence[Move]) -> None:
-        """They all take one route."""
         first = edits[0]
         source, items = self._locate(*(edit.entry for edit in edits))
         for entry in (item.entry for item in items):
@@ -150,16 +151,12 @@ class Editor:
         file.fill(edit.text)
 
     def _locate(self, *entries: Entry) -> tuple[DraftFile, list[Item]]:
-        """They are all of one file. An entry that is there twice can be given twice."""
+        """They are all of one file."""
         scope, topic = entries[0].scope, entries[0].topic
         if topic and topic not in self._draft.topics(scope):
             raise MemoryRefused("changed")
-        file, wanted, items = self._draft.file(scope, topic), Counter(entries), []
-        for item in file.document.items:
-            if wanted[item.entry]:
-                wanted[item.entry] -= 1
-                items.append(item)
-        if wanted.total():
+        file = self._draft.file(scope, topic)
+        if len(items := file.find(*entries)) < len(entries):
             raise MemoryRefused("changed")
         return file, items
 
@@ -187,8 +184,25 @@ class Editor:
             raise MemoryRefused("secret", kind=kind)
 
 
-def _route(edit: Edit) -> tuple[object, ...]:
-    return (edit.entry.scope, edit.entry.topic, edit.scope, edit.topic, edit.copy) if isinstance(edit, Move) else ()
+def _batches(edits: Iterable[Edit]) -> Iterator[list[Edit]]:
+    """Each change to a file parses it again, so a run of adds, removals or moves is made a file at a time."""
+    for _, run in groupby(edits, type):
+        batches: dict[object, list[Edit]] = {}
+        for edit in run:
+            batches.setdefault(_route(edit), []).append(edit)
+        yield from batches.values()
+
+
+def _route(edit: Edit) -> object:
+    match edit:
+        case Add():
+            return edit.scope, edit.topic
+        case Remove():
+            return edit.entry.scope, edit.entry.topic
+        case Move():
+            return edit.entry.scope, edit.entry.topic, edit.scope, edit.topic, edit.copy
+        case _:
+            return object()  # It shares a batch with no other.
 
 
 def limit_of(topic: str) -> int:
