@@ -28,6 +28,8 @@ class MemoryProposal(Action):
     in_group: bool
 
     async def run(self, approver: Caller, request: Request, wording: str) -> str:
+        if isinstance(approver, ChatCaller) and approver.chat.incognito:
+            raise Refused("memory.not_while_incognito", number=request.id)
         asker = access_for(approver.settings, request.bot, request.person, in_group=self.in_group)
         if not scopes_of(self.edits) <= set(asker.reads if approver.access.is_owner else asker.writes):
             raise Refused("memory.no_longer_open", number=request.id)
@@ -82,5 +84,5 @@ def _other_readers(caller: Caller, change: ChangeSet) -> list[str]:
 
 def _receipt(approver: Caller, request: Request, change: ChangeSet) -> str:
     """It names /undo only where that would take back this very change."""
-    here = isinstance(approver, ChatCaller) and approver.chat.bot == request.bot and not approver.chat.incognito
+    here = isinstance(approver, ChatCaller) and approver.chat.bot == request.bot
     return wording.receipt(approver, change, hint=here and may_review(approver, change.scopes))

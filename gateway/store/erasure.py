@@ -27,7 +27,8 @@ def end_incognito(tx: Tx, chat: int) -> list[int] | None:
     if tx.execute(f"SELECT 1 {letters} AND state = 'pending'", values).fetchone():
         return None
     for change in (
-        f"DELETE FROM requests WHERE chat = :id AND id IN (SELECT request {letters})",
+        # Incognito makes no other kind, so those are a rule's, and could not be accepted until now.
+        f"DELETE FROM requests WHERE chat = :id AND kind = 'tool' AND id IN (SELECT request {letters})",
         f"DELETE {letters}",
         "UPDATE inbox SET text = '', extras = NULL WHERE chat = :id AND id > :incognito_inbox AND state != 'waiting'",
         "UPDATE chats SET incognito_inbox = NULL, incognito_outbox = NULL WHERE id = :id",

@@ -3,6 +3,7 @@
 from filelock import FileLock
 
 from tests.memory.chat import OWN, model_calls
+from tests.world import uses
 
 
 async def test_a_request_outlasts_a_slip_or_a_fault_that_passes(world, monkeypatch):
@@ -33,3 +34,22 @@ async def test_a_number_or_an_option_is_never_taken_for_an_entrys_words(world):
     assert "加空格" in await world.ask("/记住 ——团队周五倒垃圾")
     await world.ask("/memory edit 2. 爱喝咖啡")
     assert world.read(OWN) == "- 住在2楼\n- 爱喝咖啡 [source: chat; added: 2027-03-01]\n"
+
+
+async def test_nothing_is_accepted_into_memory_while_incognito_and_the_requests_wait(world):
+    world.bot["memory"] = {"write": "confirm"}
+    world.write(OWN, before := "- 出差 [source: chat; expires: 2020-01-08]\n")
+    await world.start_inside()
+    await model_calls(world, "remember", text="爱喝茶")
+    await world.ask("/review")
+    await world.ask("/rules add daily 10:00 看看新闻")
+    await world.ask("/incognito")
+    world.model.script = uses("remember", text="爱看新闻")
+    await world.pass_time(hours=2)
+    for number in (1, 2, 3):
+        assert "无痕" in await world.ask(f"/ok {number}")
+    assert world.read(OWN) == before
+    await world.ask("/incognito off")
+    for number in (1, 2, 3):
+        await world.ask(f"/ok {number}")
+    assert [line["text"] for line in world.journal()] == ["爱喝茶", "出差", "爱看新闻"]
