@@ -32,6 +32,7 @@ class Visit:
     request: web.Request
     path: Mapping[str, str]  # The route's {variables}.
     jobs: Jobs
+    key: str = ""  # For a request to the API that may be repeated, the key to act under.
 
     @property
     def home(self) -> Home:

@@ -31,6 +31,8 @@ async def create(caller: Caller, terms: Terms, *, platform: str | None = None, c
         check(rule)
 
     def add(tx: Tx) -> Rule:
+        if made := rules.made_by(tx, caller.key):  # A repeat has overtaken this attempt.
+            return made
         if len(rules.standing(tx, person=access.person)) >= MOST_RULES:
             raise Refused("rules.too_many", limit=MOST_RULES)
         return rules.add(tx, rule)

@@ -1,6 +1,23 @@
 """The JSON API under /api/v1, and /metrics."""
 
-from gateway.console.api import memory, messages, metrics, rules, status
-from gateway.console.api.endpoints import served
+from functools import partial
 
-ROUTES = [served([*memory.api, *rules.api, *messages.api, *status.api]), metrics.routes]
+from aiohttp import web
+
+from gateway.console.api import memory, messages, metrics, openapi, rules, status
+from gateway.console.api.endpoints import PREFIX, handle
+from gateway.console.visit import Routes, Visit
+
+_ENDPOINTS = [*memory.api, *rules.api, *messages.api, *status.api]
+
+_routes = Routes()
+for _endpoint in _ENDPOINTS:
+    _routes.on(_endpoint.method, _endpoint.path)(partial(handle, _endpoint))
+
+
+@_routes.get(f"{PREFIX}/openapi.json")
+async def _describe(_: Visit) -> web.Response:
+    return web.json_response(openapi.document(_ENDPOINTS))
+
+
+ROUTES = [_routes, metrics.routes]

@@ -1,4 +1,6 @@
+import asyncio
 import re
+from datetime import timedelta
 
 import aiohttp
 import pytest
@@ -70,6 +72,32 @@ async def test_a_message_goes_once_through_the_outbox_and_only_to_a_known_chat(a
     assert (await api("GET", f"/messages/{sent['id']}"))["state"] == "delivered"
     await world.ask("哪个构建", ANN_WX)
     assert world.model.calls[-1].prompt.count("构建完成") == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "rest", "stored"),
+    [
+        ("/rules", {"when": "daily 08:00"}, lambda world: [body for (body,) in world.sql("SELECT body FROM rules")]),
+        ("/memory", {}, lambda world: [line["text"] for line in world.journal()]),
+        ("/memory/import", {}, lambda world: [line["text"] for line in world.journal()]),
+        ("/chats/1/messages", {}, lambda world: world.shown()[1:]),
+    ],
+)
+async def test_an_idempotency_key_stands_for_one_body(api, world, path, rest, stored):
+    async def post(text, status=200):
+        return await api("POST", path, rest | {"text": text}, status=status, headers={"Idempotency-Key": "k"})
+
+    await world.ask("/status")
+    await post("", 422)
+    await asyncio.gather(post("- 吃药"), post("- 吃药"))
+    assert (await post("- 喝水", 422))["code"] == "console.key_reused"
+    await post("- 吃药")
+    await world.idle()
+    assert [text.removeprefix("- ") for text in stored(world)] == ["吃药"]
+    world.now += timedelta(days=31)
+    await post("- 喝水")
+    await world.idle()
+    assert [text.removeprefix("- ") for text in stored(world)] == ["吃药", "喝水"]
 
 
 @pytest.mark.parametrize(
