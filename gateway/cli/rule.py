@@ -7,7 +7,7 @@ from cyclopts import App, Parameter, validators
 from gateway import holding
 from gateway.caller import Caller
 from gateway.cli.common import as_owner, show
-from gateway.rules import describe, manage, replies
+from gateway.rules import describe, describe_runs, manage, replies
 from gateway.rules.terms import Terms
 
 Number = Annotated[int, Parameter(validator=validators.Number(gt=0, lt=10**9))]
@@ -133,7 +133,7 @@ async def history(number: Number, *, last: Number = replies.RUNS_LISTED, full: b
 async def held() -> None:
     """List the messages that were written but not delivered."""
     async with as_owner() as caller:
-        show(describe.undelivered(caller, await holding.undelivered(caller.home)))
+        show(describe_runs.undelivered(caller, await holding.undelivered(caller.home)))
 
 
 @app.command

@@ -10,16 +10,7 @@ from gateway.console.api.endpoints import PREFIX
 from gateway.console.guard import wants_page
 from gateway.console.pages import ROUTES
 from gateway.console.visit import Handler, Jobs, Visit
-from gateway.errors import REFUSALS
-
-# These name a command or an option as the mend, where a form has a field for it.
-_FOR_A_FORM = {
-    "login.bad_app": "console.bad_app",
-    "models.bad_key": "console.bad_key",
-    "models.no_key": "console.no_key",
-    "people.namesake": "pages.namesake",
-    "people.needs_name": "pages.needs_name",
-}
+from gateway.errors import REFUSALS, explain
 
 
 class Site:
@@ -38,8 +29,8 @@ class Site:
         try:
             return await cast(Handler, match.handler)(visit)
         except REFUSALS as refusal:
-            key = refusal.key if request.path.startswith(PREFIX) else _FOR_A_FORM.get(refusal.key, refusal.key)
-            return await _refuse(visit, 422, refusal.key, visit.words(key, **refusal.details))
+            words = visit.home.words if request.path.startswith(PREFIX) else visit.words
+            return await _refuse(visit, 422, refusal.key, explain(refusal, words))
 
     async def close(self) -> None:
         for job in self._jobs.values():

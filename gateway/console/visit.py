@@ -12,6 +12,7 @@ from gateway.caller import Caller, owner_caller
 from gateway.console import forms
 from gateway.console.forms import F
 from gateway.console.templating import render
+from gateway.console.words import PageCaller, PageWords
 from gateway.errors import Refused
 from gateway.home import Home
 from gateway.locales import Words
@@ -40,10 +41,10 @@ class Visit:
 
     @property
     def words(self) -> Words:
-        return self.home.words
+        return PageWords(self.home.settings.language)
 
     def owner(self, bot: str | None = None) -> Caller:
-        return owner_caller(self.home, bot or None, "console")
+        return PageCaller(**vars(owner_caller(self.home, bot or None, "console")))
 
     def query(self, shape: type[F]) -> F:
         """The query and the path's variables, as a typed value. Raises Refused."""

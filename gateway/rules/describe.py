@@ -1,4 +1,4 @@
-"""Rules and their runs in words. All of it is made from what is stored, never from what a model says."""
+"""Rules in words. All of it is made from what is stored, never from what a model says."""
 
 import asyncio
 import re
@@ -15,12 +15,11 @@ from gateway.store import chats, runs
 from gateway.store.chats import Chat
 from gateway.store.database import Tx
 from gateway.store.rules import Rule
-from gateway.store.runs import ON_TIME, Run
-from scheduler.days import Days, Monthly, Weekly, Yearly
+from gateway.store.runs import Run
+from scheduler.days import DAILY, WEEKDAYS, WEEKENDS, Days, Monthly, Weekly, Yearly
 from scheduler.schedule import Every, Once, OnDays, Schedule
 
 _RUNS_SHOWN = 3
-_EXCERPT = 40
 _WANTS_THE_WEB = re.compile(
     r"新闻|资讯|热[点搜]|头条|天气|股[价市]|行情|汇率|订阅源|\b(?:news|headlines?|weather|stocks?|rss|feeds?)\b",
     re.IGNORECASE,
@@ -43,55 +42,32 @@ class Summary:
 
 
 async def summaries(caller: Caller, rules: Sequence[Rule]) -> list[Summary]:
-    def summary(rule: Rule, chat: Chat, latest: Sequence[Run]) -> Summary:
-        words, schedule = caller.words, schedule_of(rule, caller.settings)
-        coming = schedule.runs_from(rule.next_due, _RUNS_SHOWN)
-        return Summary(
-            rule,
-            chat,
-            _title(caller, rule, chat),
-            _when(words, schedule),
-            _state(caller, rule, chat),
-            [_moment(words, rule.timezone, due) for due in coming],
-            [*_calendar_warnings(words, schedule, coming), *_warnings(caller, rule, chat)],
-            next(iter(latest), None),
-        )
-
     found = await caller.home.db.read(_with_chat_and_last_run, rules)
-    return await asyncio.to_thread(lambda: [summary(*each) for each in found])
+    return await asyncio.to_thread(lambda: [_summary(caller, *each) for each in found])
 
 
 async def confirmation(caller: Caller, rule: Rule, head: str) -> str:
     """The rule in full, under the catalogue line `head`, with whatever its maker should know before relying on it."""
-    chat = await caller.home.db.read(chats.get, rule.chat)
-    return await asyncio.to_thread(_confirmation, caller, rule, chat, head)
+    words, [summary] = caller.words, await summaries(caller, [rule])
+    lines = [
+        words(head, number=rule.id, title=summary.title),
+        words("rules.when", when=summary.when, zone=rule.timezone),
+    ]
+    if summary.state:
+        lines.append(summary.state)
+    elif rule.repeats:
+        lines.append(words("rules.coming", runs=words("rules.comma").join(summary.coming)))
+    if rule.late_limit is not None:
+        lines.append(words("rules.late_limit", limit=_span(words, rule.late_limit)))
+    if rule.body != rule.title and rule.person == caller.access.person:
+        lines.append(words("rules.task" if rule.kind == "prompt" else "rules.text", body=rule.body))
+    lines.append(done(caller, "rules.try_or_cancel" if rule.kind == "prompt" else "rules.cancel", rule))
+    return "\n\n".join(["\n".join(lines), *summary.warnings])
 
 
 async def listing(caller: Caller, rules: Sequence[Rule]) -> str:
     found = await caller.home.db.read(_with_chat_and_last_run, rules)
     return await asyncio.to_thread(lambda: "\n".join(_line(caller, *each) for each in found))
-
-
-def history(words: Words, rule: Rule, found: Sequence[Run], *, whole: bool = False) -> str:
-    def line(run: Run) -> str:
-        facts = [_outcome(words, run)]
-        if run.trial:
-            facts.append(words("rules.run_trial"))
-        if run.started:
-            late = not run.trial and run.started - run.due > ON_TIME
-            started = run.started.astimezone(rule.timezone)
-            facts.append(words("rules.run_late" if late else "rules.run_started", started=started))
-        if run.tokens:
-            facts.append(words("rules.run_tokens", tokens=run.tokens))
-        text = run.text if whole else _excerpt(run.text)
-        head = words("rules.run", due=run.due.astimezone(rule.timezone), facts=words("rules.comma").join(facts))
-        return f"{head}\n{text}".strip()
-
-    if not found:
-        return words("rules.no_runs", number=rule.id)
-    if whole:
-        return "\n\n".join(map(line, found))
-    return "\n".join(f"{place}. {line(run)}".replace("\n", "\n   ") for place, run in enumerate(found, 1))
 
 
 def done(caller: Caller, key: str, rule: Rule) -> str:
@@ -103,49 +79,28 @@ def proposal(words: Words, rule: Rule) -> str:
     return words(key, number=rule.id, title=rule.title, schedule=rule.schedule, zone=rule.timezone, body=rule.body)
 
 
-def undelivered(caller: Caller, found: Sequence[holding.Undelivered]) -> str:
-    """Without their texts, which may be a member's."""
-
-    def line(each: holding.Undelivered) -> str:
-        letter, words = each.letter, caller.words
-        return words(
-            "rules.letter",
-            number=each.number,
-            written=letter.written_at.astimezone(caller.settings.timezone),
-            account=each.chat.account,
-            what=words("rules.letter_of_rule", number=letter.rule) if letter.rule else words("rules.letter_of_chat"),
-            state=words(f"rules.outcome_{each.state}"),
-            cause=letter.cause or "-",
-        )
-
-    return "\n".join(map(line, found)) or caller.words("rules.nothing_held")
+def shows_title(reader: str, rule: Rule, chat: Chat | None) -> bool:
+    """The owner may stop a member's rule, but not read what the member wrote in private."""
+    return rule.person == reader or (chat is not None and chat.address.is_group)
 
 
-def _with_chat_and_last_run(tx: Tx, rules: Sequence[Rule]) -> list[tuple[Rule, Chat, list[Run]]]:
-    return [(rule, chats.get(tx, rule.chat), runs.latest(tx, rule.id, 1)) for rule in rules]
+def _with_chat_and_last_run(tx: Tx, rules: Sequence[Rule]) -> list[tuple[Rule, Chat, Run | None]]:
+    return [(rule, chats.get(tx, rule.chat), next(iter(runs.latest(tx, rule.id, 1)), None)) for rule in rules]
 
 
-def _excerpt(text: str) -> str:
-    line = " ".join(text.replace("*", "").split())
-    return line if len(line) <= _EXCERPT else f"{line[:_EXCERPT]}…"
-
-
-def _confirmation(caller: Caller, rule: Rule, chat: Chat, head: str) -> str:
+def _summary(caller: Caller, rule: Rule, chat: Chat, last: Run | None) -> Summary:
     words, schedule = caller.words, schedule_of(rule, caller.settings)
     coming = schedule.runs_from(rule.next_due, _RUNS_SHOWN)
-    lines = [done(caller, head, rule), words("rules.when", when=_when(words, schedule), zone=rule.timezone)]
-    if state := _state(caller, rule, chat):
-        lines.append(state)
-    elif rule.repeats:
-        moments = (_moment(words, rule.timezone, due) for due in coming)
-        lines.append(words("rules.coming", runs=words("rules.comma").join(moments)))
-    if rule.late_limit is not None:
-        lines.append(words("rules.late_limit", limit=_span(words, rule.late_limit)))
-    if rule.body != rule.title and rule.person == caller.access.person:
-        lines.append(words("rules.task" if rule.kind == "prompt" else "rules.text", body=rule.body))
-    lines.append(done(caller, "rules.try_or_cancel" if rule.kind == "prompt" else "rules.cancel", rule))
-    warnings = [*_calendar_warnings(words, schedule, coming), *_warnings(caller, rule, chat)]
-    return "\n\n".join(["\n".join(lines), *warnings])
+    return Summary(
+        rule=rule,
+        chat=chat,
+        title=_title(caller, rule, chat),
+        when=_when(words, schedule),
+        state=_state(caller, rule, chat),
+        coming=[_moment(words, rule.timezone, due) for due in coming],
+        warnings=[*_calendar_warnings(words, schedule, coming), *_warnings(caller, rule, chat)],
+        last=last,
+    )
 
 
 def _calendar_warnings(words: Words, schedule: Schedule, coming: Sequence[datetime]) -> list[str]:
@@ -167,21 +122,22 @@ def _warnings(caller: Caller, rule: Rule, chat: Chat) -> list[str]:
     return [caller.words(key) for key in keys]
 
 
-def _line(caller: Caller, rule: Rule, chat: Chat, latest: Sequence[Run]) -> str:
+def _line(caller: Caller, rule: Rule, chat: Chat, last: Run | None) -> str:
     words = caller.words
     facts = [words("rules.when_briefly", when=_when(words, schedule_of(rule, caller.settings)), zone=rule.timezone)]
     if state := _state(caller, rule, chat):
         facts.append(state)
     elif rule.repeats and rule.next_due:
         facts.append(words("rules.next", due=_moment(words, rule.timezone, rule.next_due)))
-    facts += [words("rules.last", outcome=_outcome(words, run)) for run in latest]
+    if last:
+        facts.append(words("rules.last", outcome=words(f"rules.outcome_{last.fate}")))
     return words("rules.line", number=rule.id, title=_title(caller, rule, chat), facts=words("rules.comma").join(facts))
 
 
 def _title(caller: Caller, rule: Rule, chat: Chat | None = None) -> str:
-    """The owner may stop a member's rule, but not read what the member wrote in private."""
-    public = rule.person == caller.access.person or (chat and chat.address.is_group)
-    return rule.title if public else caller.words("rules.someone_elses", person=rule.person)
+    if shows_title(caller.access.person, rule, chat):
+        return rule.title
+    return caller.words("rules.someone_elses", person=rule.person, number=rule.id)
 
 
 def _command(caller: Caller) -> str:
@@ -193,10 +149,6 @@ def _state(caller: Caller, rule: Rule, chat: Chat) -> str:
     if not has_access(caller.home, rule, chat):
         return caller.words("rules.state_stopped")
     return "" if rule.next_due else caller.words("rules.state_paused" if rule.paused else "rules.state_finished")
-
-
-def _outcome(words: Words, run: Run) -> str:
-    return words(f"rules.outcome_{run.fate}")
 
 
 def _moment(words: Words, zone: tzinfo, moment: datetime) -> str:
@@ -217,7 +169,7 @@ def _when(words: Words, schedule: Schedule) -> str:
 
 def _days(words: Words, days: Days) -> str:
     match days:
-        case Weekly(weekdays=weekdays) if " " in days.text:
+        case Weekly(weekdays=weekdays) if days not in (DAILY, WEEKDAYS, WEEKENDS):
             names = words("rules.weekdays").split()
             return words("rules.on_weekly", days=words("rules.and").join(names[day] for day in sorted(weekdays)))
         case Monthly(day=day):

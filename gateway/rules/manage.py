@@ -99,7 +99,7 @@ async def find_own(caller: Caller, number: int) -> Rule:
 
 async def change(caller: Caller, number: int, terms: Terms, *, check: Check | None = None) -> Rule:
     _refuse_incognito(caller)
-    if terms == Terms():
+    if not terms.given:
         raise Refused("rules.nothing_to_change")
     rule = await find_own(caller, number)
     if check:

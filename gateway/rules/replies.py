@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from gateway.caller import Caller
 from gateway.errors import Refused
-from gateway.rules import describe, manage
+from gateway.rules import describe, describe_runs, manage
 from gateway.rules.manage import Check
 from gateway.rules.terms import Terms
 
@@ -42,7 +42,7 @@ async def delete(caller: Caller, number: int) -> str:
 
 async def history(caller: Caller, number: int, most: int = RUNS_LISTED, *, whole: bool = False) -> str:
     found = await manage.history(caller, number, most)
-    return describe.history(caller.words, await manage.find(caller, number), found, whole=whole)
+    return describe_runs.history(caller.words, await manage.find(caller, number), found, whole=whole)
 
 
 async def one_run(caller: Caller, number: int, place: int) -> str:
@@ -50,7 +50,7 @@ async def one_run(caller: Caller, number: int, place: int) -> str:
     found = await manage.history(caller, number, place)
     if not 0 < place <= len(found):
         raise Refused("rules.no_such_run", number=number)
-    return describe.history(caller.words, await manage.find(caller, number), found[-1:], whole=True)
+    return describe_runs.history(caller.words, await manage.find(caller, number), found[-1:], whole=True)
 
 
 ACTIONS: dict[str, Callable[[Caller, int], Awaitable[str]]] = {

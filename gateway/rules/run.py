@@ -126,7 +126,7 @@ async def _deadline(caller: ChatCaller, rule: Rule, run: Run) -> datetime | None
 
 
 def _late(caller: ChatCaller, rule: Rule, run: Run) -> str:
-    late = not run.trial and caller.home.now() - run.due > ON_TIME
+    late = run.is_late_at(caller.home.now())
     return caller.words("rules.late", due=run.due.astimezone(rule.timezone)) if late else ""
 
 

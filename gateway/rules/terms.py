@@ -1,7 +1,9 @@
 """What someone asks of a rule, checked and turned into one that can be stored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from gateway.caller import Caller
 from gateway.errors import Refused
@@ -15,16 +17,21 @@ LONGEST_BODY = 4000
 LONGEST_TITLE = 30
 
 
-@dataclass(frozen=True, kw_only=True)
-class Terms:
+class Terms(BaseModel):
     """As typed. What is left empty stays as it is."""
 
-    when: str = ""
-    text: str = ""
-    prompt: str = ""
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    when: str = Field(default="", description="Such as `in 20m` or `workdays 08:30`")
+    text: str = Field(default="", description="A reminder, sent as it is")
+    prompt: str = Field(default="", description="Or a report: what the model is to do each time")
     title: str = ""
     timezone: str = ""
-    late_limit: str = ""
+    late_limit: str = Field(default="", description="Such as `2h`")
+
+    @property
+    def given(self) -> dict[str, str]:
+        return {name: value for name in Terms.model_fields if (value := getattr(self, name))}
 
 
 def applied(caller: Caller, rule: Rule, terms: Terms) -> Rule:

@@ -36,6 +36,9 @@ class Run:
     def fate(self) -> Outcome | outbox.State:
         return self.delivery if self.outcome == "written" and self.delivery else self.outcome
 
+    def is_late_at(self, moment: datetime) -> bool:
+        return not self.trial and moment - self.due > ON_TIME
+
 
 def add(tx: Tx, run: Run) -> None:
     """A run that leaves the history takes its inbox item with it, and its letter unless that is still to be seen to."""

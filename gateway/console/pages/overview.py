@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from operator import attrgetter
 
 from aiohttp import web
 
 from channels.protocol import Health, Sender, State
 from gateway import holding
-from gateway.access import OWNER
 from gateway.accounts import Account, scanner_of
 from gateway.agent.calls import usual_model
 from gateway.approvals import settle
 from gateway.console.charts import Chart, chart
 from gateway.console.forms import Form, Number
 from gateway.console.visit import Routes, Visit
-from gateway.rules import manage
+from gateway.rules import describe, manage
 from gateway.store import people, requests
 from gateway.store.database import Tx
 from gateway.store.usage import Selection, Total
@@ -42,17 +42,16 @@ class _Numbered(Form):
 @routes.get("/")
 async def show(visit: Visit) -> web.Response:
     owner = visit.owner()
-    due = [(rule.next_due, rule) for rule in await manage.everyones(owner) if rule.next_due]
+    coming = sorted((rule for rule in await manage.everyones(owner) if rule.next_due), key=attrgetter("next_due"))
     return await visit.render(
         "overview",
         has_model=bool(usual_model(owner)),
         channels=await channels(visit),
         requests=await settle.waiting_for(owner),
         undelivered=await holding.undelivered(visit.home),
-        runs=[rule for _, rule in sorted(due, key=lambda pair: pair[0])[:_MOST_RUNS]],
+        runs=await describe.summaries(owner, coming[:_MOST_RUNS]),
         charts=await _charts(visit),
         days=_DAYS,
-        owner=OWNER,
     )
 
 

@@ -19,17 +19,13 @@ routes = Routes()
 _ACTS = {"pause": manage.pause, "resume": manage.resume, "run": manage.run_now, "delete": manage.delete}
 
 
-class _Typed(Form):
+class _Typed(Form, Terms):
     number: Number | None = None  # None for a new rule,
     bot: str = ""  # which alone can choose these two.
     platform: Literal["feishu", "wechat", "terminal"] | None = None
     was: str = ""
-    title: str = ""
-    when: str = ""
-    timezone: str = ""
-    kind: Kind = "text"
+    kind: Kind = "text"  # The term that `body` gives.
     body: str = ""
-    late_limit: str = ""
 
     def terms(self, old: Rule | None = None) -> Terms:
         """Only what was edited, since a schedule that is given again starts anew."""
@@ -37,15 +33,10 @@ class _Typed(Form):
             raise Refused("pages.needs_when")
         if not self.body.strip():
             raise Refused("pages.needs_body")
-        body = "" if old and (old.kind, old.body) == (self.kind, self.body) else self.body
-        return Terms(
-            when="" if old and old.schedule == self.when else self.when,
-            title="" if old and old.title == self.title else self.title,
-            timezone="" if old and old.timezone.key == self.timezone else self.timezone,
-            text=body if self.kind == "text" else "",
-            prompt=body if self.kind == "prompt" else "",
-            late_limit=self.late_limit,
-        )
+        typed, shown = self.given | {self.kind: self.body}, {}
+        if old:
+            shown = {"when": old.schedule, "title": old.title, "timezone": old.timezone.key, old.kind: old.body}
+        return Terms(**{name: value for name, value in typed.items() if value != shown.get(name)})
 
 
 class _Numbered(Form):
@@ -113,12 +104,11 @@ async def create(visit: Visit) -> web.Response:
 async def change(visit: Visit) -> web.Response:
     owner, typed = visit.owner(), await visit.form(_Typed)
     old = await manage.find_own(owner, visit.query(_Numbered).number)
-    if (terms := typed.terms(old)) == Terms():
+    if not (terms := typed.terms(old)).given:
         return visit.done(visit.words("pages.no_change"))
     if typed.was != (version := version_of(now := _editable(visit, old))):
-        return await meanwhile(
-            visit, now, _editable(visit, await manage.draft_change(owner, old.id, terms)), was=version
-        )
+        yours = _editable(visit, await manage.draft_change(owner, old.id, terms))
+        return await meanwhile(visit, now, yours, was=version)
     return visit.done(describe.done(owner, "rules.changed", await manage.change(owner, old.id, terms)))
 
 

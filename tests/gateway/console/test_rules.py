@@ -3,6 +3,7 @@ import re
 from tests.fakes.model import Answer
 from tests.gateway.console.forms import fields, insisting
 from tests.gateway.console.support import PLANTED, assert_inert
+from tests.gateway.rules.support import GROUP, in_group
 from tests.world import BO
 
 
@@ -73,6 +74,18 @@ async def test_a_members_rule_can_be_stopped_but_not_read_changed_or_run(world, 
         assert "someone else" in await console.refusal(path, number=1, when="daily 09:00", body="改")
     await console.post("/rules/1/pause")
     assert world.sql("SELECT paused FROM rules") == [(1,)]
+
+
+async def test_a_members_title_is_shown_everywhere_if_a_group_sees_it_and_otherwise_nowhere(world, console):
+    world.bot["feishu"]["group_chats"] = [GROUP]
+    await world.apply_settings()
+    await world.ask("/remind 每天 8:00 我的私事", BO)
+    await in_group(world, "/remind 每天 9:30 站会", BO)
+    pages = [await console.page(path) for path in ("/", "/rules")]
+    async with console.http.get("/api/v1/rules") as response:
+        listed = str(await response.json())
+    for shown in (*pages, listed, await world.ask("/rules all"), await world.ask("/rules 2")):
+        assert ("站会" in shown, "私事" in shown) == (True, False)
 
 
 async def test_markup_in_a_rule_and_its_report_stays_text(world, console):

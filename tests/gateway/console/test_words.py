@@ -1,0 +1,46 @@
+import re
+
+import pytest
+
+from gateway.locales import catalogue
+from tests.gateway.review.sample import plant
+from tests.gateway.test_locales import fields_by_key
+from tests.world import uses
+
+COMMAND = re.compile(r"homing (?!doctor|import)[a-z]+|(?<![\w:/])/[a-z]+|--[a-z]+")  # No page does those two.
+
+
+@pytest.mark.parametrize("language", ["zh", "en"])
+def test_a_line_for_pages_stands_for_one_that_exists_and_names_no_command(language):
+    fields = fields_by_key(language)
+    reworded = {key: line for key, line in catalogue(language).items() if key.startswith("on_page.")}
+    assert reworded
+    for key, line in reworded.items():
+        assert fields[key] - {"number"} <= fields[key.removeprefix("on_page.")], key
+        assert not COMMAND.search(line), key
+
+
+async def test_receipts_and_refusals_name_the_pages_own_controls_and_a_chat_still_its_commands(world, console):
+    world.bot["memory"] = {"write": "confirm"}
+    await world.apply_settings()
+    world.model.script = uses("remember", text="喜欢喝茶")
+    await world.ask("记住我喜欢喝茶")
+    assert (await console.post("/requests/1/ok"))["said"].endswith("You can take it back in Memory.")
+    await console.post("/groups", name="home")
+    refusals = [
+        *[await console.refusal(path) for path in ("/requests/9/ok", "/letters/9/retry", "/rules/9/pause")],
+        await console.refusal("/bots", name="assistant"),
+        await console.refusal("/groups", name="home"),
+        await console.refusal("/people/revoke", name="nobody"),
+    ]
+    assert not list(filter(COMMAND.search, refusals))
+    assert "/rules" in await world.ask("/rules pause 9")
+
+
+async def test_a_review_is_shown_and_accepted_on_the_overview_without_a_command(world, console):
+    plant(world)
+    await world.ask("/review")
+    assert "<code>/apply" not in await console.page("/")
+    said = (await console.post("/requests/1/ok"))["said"]
+    assert "Review page" in said
+    assert not COMMAND.search(said)
