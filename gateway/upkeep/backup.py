@@ -1,5 +1,6 @@
 """One archive of a whole data directory. It needs no valid settings, and migrates nothing."""
 
+import errno
 import os
 import shutil
 import tarfile
@@ -17,6 +18,8 @@ from memory.lock import held
 
 _SET_ASIDE = "before-restore-"
 _UNPACKING = ".restoring-"
+_GONE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP)  # Removed, replaced, or a link to nowhere.
+_MOST_IN_MEMORY = 8 << 20
 
 
 def back_up(paths: Paths, archive: Path) -> None:
@@ -29,14 +32,11 @@ def back_up(paths: Paths, archive: Path) -> None:
         raise Refused("upkeep.archive_inside", folder=paths.root)
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
-        still, unfinished = Paths(Path(scratch, "data")), Path(scratch, "archive")
-        _copy_what_must_agree(paths, still)
-        sources = {each.name: each for root in (paths.root, still.root) for each in _contents(Paths(root))}
+        unfinished = Path(scratch, "archive")
         unfinished.touch(mode=0o600)
         with unfinished.open("wb") as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=6) as tar:
-                for name, source in sorted(sources.items()):
-                    tar.add(source.resolve() if source.is_file() else source, name)  # The settings may be a link.
+                _pack_all(tar, paths, Path(scratch))
             file.flush()
             os.fsync(file.fileno())
         unfinished.replace(archive)
@@ -46,41 +46,55 @@ def restore(paths: Paths, archive: Path, now: datetime, *, replace: bool) -> Pat
     """Returns the folder to which the directory's earlier contents were moved, if it had any."""
     paths.create()
     with sole_owner(paths), tempfile.TemporaryDirectory(dir=paths.root, prefix=_UNPACKING) as scratch:
-        if (earlier := _contents(paths)) and not replace:
+        # SQLite would apply a log that was left behind to the restored database.
+        earlier = [*_contents(paths), *paths.root.glob(f"{paths.database.name}-*")]
+        if earlier and not replace:
             raise Refused("upkeep.not_empty", folder=paths.root)
         _unpack(archive, unpacked := Paths(Path(scratch)))
         aside = paths.root / f"{_SET_ASIDE}{now:%Y%m%d-%H%M%S}"
         if earlier:
             aside.mkdir(mode=0o700)
-            for each in (*earlier, *paths.root.glob(f"{paths.database.name}-*")):
+            for each in earlier:
                 each.rename(aside / each.name)
         for each in _contents(unpacked):
             each.rename(paths.root / each.name)
     return aside if earlier else None
 
 
-def _copy_what_must_agree(paths: Paths, still: Paths) -> None:
-    """Memory cannot change meanwhile, so no turn in the copy has saved something that its memory lacks."""
-    still.create()
+def _pack_all(tar: tarfile.TarFile, paths: Paths, scratch: Path) -> None:
+    database = scratch / paths.database.name
+    # Memory cannot change meanwhile, so no turn in the copy has saved something that its memory lacks.
     with held(paths.memory):
         if paths.database.exists():
-            copy_database(paths.database, still.database)
+            copy_database(paths.database, database)
         # Memory may be links into someone's notes, and a link would bring none of it back.
-        shutil.copytree(paths.memory, still.memory, ignore=_dead_links, copy_function=_copy)
-        if paths.bots.is_dir():
-            shutil.copytree(paths.bots, still.bots, symlinks=True)
+        _pack(tar, paths.memory, paths.memory.name, scratch, through_links=True)
+        _pack(tar, paths.bots.resolve(), paths.bots.name, scratch)
+    _pack(tar, database, database.name, scratch)
+    for each in sorted(set(_contents(paths)) - {paths.memory, paths.bots, paths.database}):
+        _pack(tar, each, each.name, scratch, through_links=each.is_file())  # The settings may be a link.
 
 
-def _copy(source: str, target: str) -> None:
-    """An empty file is not read: one is the lock that we hold, and Windows refuses to read a locked file."""
-    if Path(source).stat().st_size:
-        shutil.copy2(source, target)
-    else:
-        Path(target).touch(mode=0o600)
-
-
-def _dead_links(folder: str, names: list[str]) -> list[str]:
-    return [name for name in names if not Path(folder, name).exists()]
+def _pack(tar: tarfile.TarFile, path: Path, name: str, scratch: Path, *, through_links: bool = False) -> None:
+    """Like `tar.add`, which fails at a file that a tool, an editor or pruning removes or shortens meanwhile."""
+    with tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY, dir=str(scratch)) as copy:
+        try:
+            tar.dereference = through_links or not path.is_symlink()  # So no member is a hard link to one that went.
+            if not (member := tar.gettarinfo(path, name)):
+                return  # A socket.
+            children = sorted(path.iterdir()) if member.isdir() else []
+            if member.size:  # One empty file is the lock that we hold, and Windows refuses to read a locked file.
+                with path.open("rb") as file:
+                    shutil.copyfileobj(file, copy)
+        except OSError as error:
+            if error.errno in _GONE:
+                return
+            raise
+        member.size = copy.tell()
+        copy.seek(0)
+        tar.addfile(member, copy)
+    for child in children:
+        _pack(tar, child, f"{name}/{child.name}", scratch, through_links=through_links)
 
 
 def _contents(paths: Paths) -> list[Path]:

@@ -1,6 +1,7 @@
 """Clears away finished work once a day, so that the data directory grows only with what was said."""
 
 import asyncio
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -37,5 +38,6 @@ async def prune(home: Home) -> None:
 
 def _remove_files(folder: Path, before: datetime) -> None:
     for file in folder.glob("*/*"):
-        if file.is_file() and file.stat().st_mtime < before.timestamp():
-            file.unlink()
+        with suppress(FileNotFoundError):  # The end of an incognito chat removes files too.
+            if file.is_file() and file.stat().st_mtime < before.timestamp():
+                file.unlink()
