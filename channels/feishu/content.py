@@ -11,12 +11,18 @@ from channels.protocol import Attachment, Content
 
 log = structlog.get_logger()
 
-_MENTION_KEY = re.compile(r"@_user_\d+|@_all(?![a-z])")
+_MENTION_KEY = re.compile(r"@_user_\d+|@_all(?![A-Za-z0-9_])")
 _MENTIONS_BEFORE_SLASH = re.compile(r"(?:\s*+@_user_\d++)++\s*+(?=[/／])")
 _MENTION_TAG = re.compile(r'<at user_id="([^"]*)">([^<]*)</at>')
 _PICTURE = re.compile(r"!\[[^\[\]]*\]\((img_[\w-]+)\)")
 _PLACEHOLDERS = {"img": "[image]", "media": "[video]"}
-_FILE_KINDS: dict[str, Literal["file", "audio", "video"]] = {"file": "file", "audio": "audio", "media": "video"}
+# By a message's type, or a node's tag.
+_FILE_KINDS: dict[str, Literal["file", "audio", "video"]] = {
+    "file": "file",
+    "audio": "audio",
+    "media": "video",
+    "video": "video",
+}
 
 
 class Mention(BaseModel):
@@ -67,8 +73,15 @@ class _Node(BaseModel):
     emoji_type: str | None = None
     image_key: str | None = None
     file_key: str | None = None
+    file_name: str | None = None
+    style: list[str] | None = None
 
     def markdown(self, names: _Names) -> str:
+        """Of the styles, only striking out changes what the words mean."""
+        text = self._unstyled(names)
+        return f"~~{text}~~" if text.strip() and "lineThrough" in (self.style or ()) else text
+
+    def _unstyled(self, names: _Names) -> str:
         match self.tag:
             case "a" if self.href and self.href != self.text:
                 return f"[{self.text}]({self.href})" if self.text else self.href
@@ -92,8 +105,8 @@ class _Node(BaseModel):
         match self.tag:
             case "img" if self.image_key:
                 return [Attachment("image", f"{message_id}/{self.image_key}")]
-            case "media" if self.file_key:
-                return [Attachment("video", f"{message_id}/{self.file_key}")]
+            case tag if tag in _FILE_KINDS and self.file_key:
+                return [_file(message_id, tag, self.file_key, self.file_name)]
             case "md":
                 return [Attachment("image", f"{message_id}/{key}") for key in _PICTURE.findall(self.text or "")]
             case _:
@@ -140,10 +153,9 @@ def _read(message_id: str, kind: str, raw: str, names: _Names) -> Content | None
             return _read_post(message_id, raw, names)
         case "image":
             attachment = Attachment("image", f"{message_id}/{_Image.model_validate_json(raw).image_key}")
-        case "file" | "audio" | "media":
+        case _ if kind in _FILE_KINDS:
             file = _File.model_validate_json(raw)
-            name = "voice.ogg" if kind == "audio" else file.file_name  # Feishu records Opus in Ogg.
-            attachment = Attachment(_FILE_KINDS[kind], f"{message_id}/{file.file_key}", name or "")
+            attachment = _file(message_id, kind, file.file_key, file.file_name)
         case "merge_forward":
             attachment = Attachment("forward", message_id)
         case _:
@@ -158,5 +170,10 @@ def _read_post(message_id: str, raw: str, names: _Names) -> Content:
     text = "\n".join([post.title or "", *("".join(node.markdown(names) for node in line) for line in lines)])
     attachments = [each for line in lines + post.content for node in line for each in node.attachments(message_id)]
     files = (file for file in post.files or () if not file.is_folder)
-    attachments += [Attachment("file", f"{message_id}/{file.file_key}", file.file_name or "") for file in files]
-    return Content(text, tuple(dict.fromkeys(attachments)))
+    attachments += [_file(message_id, "file", file.file_key, file.file_name) for file in files]
+    return Content(text, tuple({each.ref: each for each in attachments}.values()))
+
+
+def _file(message_id: str, kind: str, key: str, name: str | None) -> Attachment:
+    name = "voice.ogg" if kind == "audio" else name  # Feishu records Opus in Ogg.
+    return Attachment(_FILE_KINDS[kind], f"{message_id}/{key}", name or "")

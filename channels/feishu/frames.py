@@ -57,7 +57,9 @@ class Assembler:
     def add(self, frame: Frame) -> bytes | None:
         """The whole event, if this frame completes it."""
         try:
-            event, total, index = frame.headers["message_id"], int(frame.headers["sum"]), int(frame.headers["seq"])
+            if (total := int(frame.headers["sum"])) <= 1:  # As in the SDK, a lone frame's `seq` is not read.
+                return frame.payload
+            event, index = frame.headers["message_id"], int(frame.headers["seq"])
         except (KeyError, ValueError):
             raise MalformedFrame("an event's frame is not numbered") from None
         if not 0 <= index < total <= _MAX_PARTS:

@@ -51,6 +51,18 @@ def test_a_post_becomes_markdown(language):
     assert not message.unsupported
 
 
+def test_words_that_are_struck_out_stay_so():
+    line = [words("改到"), words("周四") | {"style": ["bold", "lineThrough"]}, words("周五") | {"style": ["bold"]}]
+    assert read(event({"content": [line]}, "post")).text == "改到~~周四~~周五"
+
+
+def test_files_among_a_posts_lines_are_attachments_once():
+    file = {"file_key": "file_1", "file_name": "预算.xlsx"}
+    lines = [[words("看看"), {"tag": "file", **file}], [{"tag": "audio", "file_key": "file_2"}]]
+    found = read(event({"content": lines, "files": [file]}, "post")).attachments
+    assert [(each.kind, each.name) for each in found] == [("file", "预算.xlsx"), ("audio", "voice.ogg")]
+
+
 def test_a_typed_mention_tag_stays_as_it_was_typed():
     typed = '<at user_id="all"></at>'
     assert read(event({"text": typed})).text == read(event({"content": [[words(typed)]]}, "post")).text == typed

@@ -31,10 +31,15 @@ def test_interleaved_and_repeated_parts_are_joined_in_order():
     assert list(map(Assembler().add, frames)) == [None, None, None, b"ab", b"c"]
 
 
-@pytest.mark.parametrize(("seq", "total"), [(2, 2), (-1, 2), (0, 0), (0, 10**9), ("x", 1)])
+@pytest.mark.parametrize(("seq", "total"), [(2, 2), (-1, 2), (0, 10**9), ("x", 2), (0, "x")])
 def test_a_part_with_impossible_numbers_is_refused(seq, total):
     with pytest.raises(MalformedFrame):
         Assembler().add(part(seq, total))
+
+
+@pytest.mark.parametrize(("seq", "total"), [(0, 1), (1, 1), (0, 0)])
+def test_a_lone_frame_is_a_whole_event_however_it_is_numbered(seq, total):
+    assert Assembler().add(part(seq, total)) == b"x"
 
 
 def test_the_oldest_unfinished_events_are_forgotten():

@@ -21,6 +21,7 @@ MB = 1024 * 1024
         ("file", {"file_key": "file_1", "file_name": "../周报.json"}, "file", "../周报.json"),
         ("audio", {"file_key": "file_1", "duration": 2000}, "audio", "voice.ogg"),
         ("media", {"file_key": "file_1", "image_key": "img_2", "file_name": "a.mp4"}, "video", "a.mp4"),
+        ("video", {"file_key": "file_1"}, "video", ""),
     ],
 )
 async def test_an_attachment_is_named_at_once_and_downloaded_on_demand(
