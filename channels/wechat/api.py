@@ -6,16 +6,19 @@ import re
 import secrets
 from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import aiohttp
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from channels.errors import HoldUntilUserWrites, LoginRequired, OutcomeUnknown, Rejected, RetryLater, SendError
 
 CONNECT_SECONDS = 8.0
 LONG_POLL_SECONDS = 35.0
 _BOT_AGENT = f"Homing/{version('homing')}"
+
+FROM_BOT = 2  # A message's type.
+MessageId = Annotated[str, AfterValidator(lambda given: "" if given == "0" else given)]  # Zero stands for none.
 
 
 class TimedOut(OutcomeUnknown):

@@ -7,7 +7,7 @@ import aiohttp
 
 from channels.errors import HoldUntilUserWrites, LoginRequired, RetryLater, SendError
 from channels.protocol import Attachment, Draft, File, Finding, Host, Outgoing, Receipt
-from channels.wechat.api import Api, Reply
+from channels.wechat.api import FROM_BOT, Api, MessageId, Reply
 from channels.wechat.cdn import Cdn
 from channels.wechat.items import TEXT, Media
 from channels.wechat.receiver import Receiver
@@ -18,11 +18,11 @@ from channels.wechat.typing_sign import TypingSign
 
 _SEND_SECONDS = 15.0
 _AFTER_BURST_SECONDS = 2.0
-_FROM_BOT = _FINISHED = 2
+_FINISHED = 2
 
 
 class _Sent(Reply):
-    message_id: str = ""  # Left out when WeChat drops the message without an error.
+    message_id: MessageId = ""  # Left out when WeChat drops the message without an error.
 
 
 class WeChatChannel:
@@ -88,10 +88,10 @@ class WeChatChannel:
             "from_user_id": "",
             "to_user_id": message.chat.id,
             "client_id": message.key,
-            "message_type": _FROM_BOT,
+            "message_type": FROM_BOT,
             "message_state": _FINISHED,
             "context_token": context_token,
             "item_list": [item],
         }
         sent = await self._api.post("sendmessage", {"msg": envelope}, _Sent, _SEND_SECONDS)
-        return Receipt(sent.message_id if sent.message_id not in ("", "0") else None)
+        return Receipt(sent.message_id or None)

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from channels.protocol import Attachment, Quote
-from channels.wechat.api import Wire
+from channels.wechat.api import MessageId, Wire
 
 TEXT, IMAGE, VOICE, FILE, VIDEO = 1, 2, 3, 4, 5
 _NAMES = {IMAGE: "image", VOICE: "voice", FILE: "file", VIDEO: "video"}
@@ -78,7 +78,7 @@ class _Content(Wire):
 class _Reference(Wire):
     """A quote has only an id, in either place. The older form has a title and the whole item."""
 
-    svr_id: _Text = ""
+    svr_id: Annotated[MessageId, BeforeValidator(_storable)] = ""
     title: _Text = ""
     message_item: _Content = _Content()
 
@@ -96,8 +96,7 @@ class Item(_Content):
         reference, quoted = self.ref_msg, self.ref_msg.message_item
         if quoted.attachment:
             return None
-        message_id = reference.svr_id if reference.svr_id not in ("", "0") else quoted.msg_id
-        text = quoted.text or reference.title
+        message_id, text = reference.svr_id or quoted.msg_id, quoted.text or reference.title
         return Quote(message_id, text) if message_id or text else None
 
     @property

@@ -1,6 +1,7 @@
 """Reads a batch of updates into the gateway's messages."""
 
 import hashlib
+import time
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,18 +9,17 @@ import structlog
 from pydantic import Field, ValidationError
 
 from channels.protocol import Address, Incoming, Sender
-from channels.wechat.api import Reply, Wire
+from channels.wechat.api import FROM_BOT, MessageId, Reply, Wire
 from channels.wechat.items import Item
 
 log = structlog.get_logger()
 
-_FROM_BOT = 2
 _LAST_MILLISECOND = 253_402_000_000_000  # A datetime ends with the year 9999.
 
 
 class Message(Wire):
     from_user_id: str = Field(min_length=1)
-    message_id: str = ""
+    message_id: MessageId = ""
     client_id: str = ""
     create_time_ms: int = Field(default=0, ge=0, le=_LAST_MILLISECOND)
     context_token: str = ""
@@ -28,12 +28,10 @@ class Message(Wire):
     def incoming(self) -> Incoming:
         items = self.item_list
         return Incoming(
-            id=self.message_id if self.message_id not in ("", "0") else self.fingerprint(),
+            id=self.message_id or self.fingerprint(),
             chat=Address(self.from_user_id),
             sender=Sender(self.from_user_id),
-            sent_at=datetime.fromtimestamp(self.create_time_ms / 1000, UTC)
-            if self.create_time_ms
-            else datetime.now(UTC),
+            sent_at=datetime.fromtimestamp(self.create_time_ms / 1000 or time.time(), UTC),
             text="\n".join(item.text for item in items if item.text),
             unsupported=next((item.unsupported for item in items if item.unsupported), ""),
             attachments=tuple(attachment for item in items for attachment in item.attachments),
@@ -54,7 +52,7 @@ class Updates(Reply):
         messages = []
         for raw in self.msgs:
             try:
-                if not (isinstance(raw, dict) and raw.get("message_type") == _FROM_BOT):
+                if not (isinstance(raw, dict) and raw.get("message_type") == FROM_BOT):
                     messages.append(Message.model_validate(raw))
             except ValidationError as error:
                 log.error("wechat message is unreadable", fields=[problem["loc"] for problem in error.errors()])
