@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterable
 from enum import IntEnum
 
-from gateway.attachments.formats import READERS, TooManyPixels, scaled
+from gateway.attachments.documents import READERS
+from gateway.attachments.pictures import TooManyPixels, scaled
 
 PICTURE = ".jpg"
 MOST_SECONDS = 30

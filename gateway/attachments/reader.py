@@ -2,15 +2,16 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from channels.errors import OutcomeUnknown, RetryLater, SendError, TooLarge
 from channels.protocol import Attachment, Downloads
 from gateway.attachments.convert import extract_text, scale_picture
 from gateway.attachments.converter import PICTURE
-from gateway.attachments.formats import PICTURES, READERS, suffix_of
+from gateway.attachments.documents import READERS
 from gateway.attachments.kept import keep, place_of
+from gateway.attachments.pictures import PICTURES, suffix_of
 from gateway.attachments.transcribe import transcribe
 from gateway.caller import ChatCaller
 from gateway.errors import Refused
@@ -35,7 +36,7 @@ def form_of(attachment: Attachment) -> Literal["picture", "speech", "document", 
 def _suffix(attachment: Attachment) -> str:
     if attachment.kind == "forward":
         return ".txt"
-    suffix = "".join(attachment.name.strip().lower().rpartition(".")[1:])
+    suffix = PurePosixPath(attachment.name.strip().lower()).suffix
     return ".ogg" if suffix == ".opus" else suffix  # The same format, under the name that endpoints know.
 
 

@@ -6,10 +6,11 @@ import aiohttp
 from pydantic import BaseModel
 
 from gateway.errors import Refused
+from gateway.models import direct
 from gateway.models.providers import resolve
 from gateway.settings.schema import Settings
 
-_TIMEOUT = aiohttp.ClientTimeout(total=120, connect=10)
+_MOST_SECONDS = 120
 
 
 class _Transcript(BaseModel):
@@ -19,16 +20,12 @@ class _Transcript(BaseModel):
 async def transcribe(settings: Settings, model: str, audio: bytes, suffix: str) -> str:
     """Endpoints tell the format by the suffix."""
     provider, _, name = model.partition("/")
-    endpoint = resolve(settings, provider)
-    url = f"{endpoint.base_url}/audio/transcriptions"
-    proxy = endpoint.proxy.url if endpoint.proxy else None
     form = aiohttp.FormData({"model": name})
     form.add_field("file", io.BytesIO(audio), filename=f"audio{suffix}")
     try:
-        async with (
-            aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=not endpoint.is_local) as http,
-            http.post(url, data=form, headers=endpoint.request_headers, proxy=proxy, allow_redirects=False) as response,
-        ):
+        async with direct.request(
+            resolve(settings, provider), "/audio/transcriptions", form, _MOST_SECONDS
+        ) as response:
             if response.status == 200:
                 return _Transcript.model_validate_json(await response.read()).text
             cause = f"HTTP {response.status}"

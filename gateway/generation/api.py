@@ -11,13 +11,14 @@ from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 from gateway.errors import Refused
 from gateway.hands.place import MOST_MEGABYTES
+from gateway.models import direct
 from gateway.models.faults import classify
 from gateway.models.providers import resolve
 from gateway.settings.schema import Settings
 from gateway.web.client import download
 
 MOST_BYTES = MOST_MEGABYTES << 20
-_TIMEOUT = aiohttp.ClientTimeout(total=300, connect=10)
+_MOST_SECONDS = 300
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -83,15 +84,8 @@ class Api:
         return Refused("generation.failed", model=self._model, cause=" ".join(cause.split())[:300])
 
     async def _call(self, path: str, body: object = None, *, may_redirect: bool = False) -> bytes:
-        endpoint, headers = self._endpoint, self._endpoint.request_headers
-        method, proxy = "GET" if body is None else "POST", endpoint.proxy.url if endpoint.proxy else None
         try:
-            async with (
-                aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=not endpoint.is_local) as http,
-                http.request(
-                    method, endpoint.base_url + path, data=body, headers=headers, proxy=proxy, allow_redirects=False
-                ) as response,
-            ):
+            async with direct.request(self._endpoint, path, body, _MOST_SECONDS) as response:
                 answer = await _read(response)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise self.failure(type(error).__name__) from error

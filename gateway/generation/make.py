@@ -7,7 +7,7 @@ from itertools import count
 
 import structlog
 
-from gateway.attachments.formats import suffix_of
+from gateway.attachments.pictures import suffix_of
 from gateway.caller import ChatCaller
 from gateway.errors import Refused
 from gateway.generation.api import Api, Cause, Job, Tokens
@@ -88,10 +88,13 @@ async def _hand_over(caller: ChatCaller, data: bytes, suffix: str) -> str | None
 @asynccontextmanager
 async def _telling(caller: ChatCaller, progress: Callable[[], str]) -> AsyncIterator[None]:
     """Nobody waits for a rule, so it says nothing."""
+    if caller.via == "rule":
+        yield
+        return
     home = caller.home
 
     async def tell() -> None:
-        for number in count() if caller.via != "rule" else ():
+        for number in count():
             await asyncio.sleep(BETWEEN_NOTICES if number else FIRST_NOTICE)
             key = outbox.key_for("progress", caller.key, number)
             await home.db.write(outbox.add, outbox.Letter(key, caller.chat.id, "notice", progress(), home.now()))

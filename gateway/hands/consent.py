@@ -3,7 +3,7 @@
 from gateway.access import OWNER
 from gateway.caller import ChatCaller
 from gateway.errors import NeedsApproval, Refused
-from gateway.memories.wording import verbatim
+from gateway.markup import verbatim
 
 LONGEST_SHOWN = 6000
 

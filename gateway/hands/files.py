@@ -19,7 +19,9 @@ _DOCUMENTS = (".pdf", ".docx", ".xlsx")
 
 
 async def listing(place: Place) -> str:
-    entries = await asyncio.to_thread(lambda: place.entries() if place.name != "." or place.path.exists() else [])
+    if place.name == "." and not await asyncio.to_thread(place.path.exists):
+        return "[Empty.]"  # A workspace is made by the first write.
+    entries = await asyncio.to_thread(place.entries)
     lines = [f"{each.name}/" if each.is_folder else f"{each.name} ({each.size} bytes)" for each in entries]
     more = [f"[{len(lines) - MOST_ENTRIES} more.]"] if len(lines) > MOST_ENTRIES else []
     return "\n".join([*lines[:MOST_ENTRIES], *more]) or "[Empty.]"

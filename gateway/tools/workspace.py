@@ -3,7 +3,7 @@ from typing import Annotated
 
 from pydantic import NonNegativeInt, StringConstraints
 
-from gateway.attachments.formats import PICTURES
+from gateway.attachments.pictures import PICTURES
 from gateway.caller import ChatCaller
 from gateway.hands import files, shell
 from gateway.hands.consent import need_yes

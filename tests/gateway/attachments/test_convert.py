@@ -10,7 +10,8 @@ from PIL import ExifTags, Image
 
 from gateway.attachments import converter
 from gateway.attachments.convert import extract_text, scale_picture
-from gateway.attachments.formats import LONGEST_SIDE, READERS, scaled
+from gateway.attachments.documents import READERS
+from gateway.attachments.pictures import LONGEST_SIDE, scaled
 from gateway.errors import Refused
 from tests.gateway.attachments.samples import pdf, picture, saved, word, workbook
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gateway.hands.consent import LONGEST_SHOWN
-from gateway.memories.wording import verbatim
+from gateway.markup import verbatim
 from tests.gateway.hands.support import FILE_TOOLS, on_each, result, results
 from tests.gateway.people.office import GROUP_CHAT, ask
 from tests.world import ANN, ANN_WX, APP, BO, uses

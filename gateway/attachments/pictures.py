@@ -1,11 +1,8 @@
-"""Reads each format. Only the converter's process reads files, so each library is imported when it is needed."""
+"""Makes of a picture what a model can take. Only the converter's process opens one, so Pillow is imported late."""
 
-import csv
 import io
 import math
-from collections.abc import Callable, Iterator
-from datetime import datetime, time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
@@ -19,8 +16,6 @@ _SIGNATURES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"GIF8": ".gif", b"R
 _LONG = 3  # Times as tall as wide. A phone's screen is under 2.5.
 _MOST_COLUMNS = 10
 _GUTTER, _HEADING, _OVERLAP = 12, 24, 20  # In pixels of the result.
-
-_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
 class TooManyPixels(Exception):
@@ -68,61 +63,3 @@ def _in_columns(picture: "Picture") -> "Picture":
         page.paste(picture.crop((0, n * step, picture.width, (n + 1) * step + _OVERLAP)), (n * across, _HEADING))
         ImageDraw.Draw(page).text((n * across + 4, 2), f"{n + 1}/{count}", "white", font_size=_HEADING - 6)
     return page
-
-
-def _plain(data: bytes) -> Iterator[str]:
-    yield from data.decode("utf-8-sig").splitlines()
-
-
-def _pdf(data: bytes) -> Iterator[str]:
-    import pypdfium2
-
-    for page in pypdfium2.PdfDocument(data):
-        yield from page.get_textpage().get_text_bounded().splitlines()
-        page.close()
-
-
-def _docx(data: bytes) -> Iterator[str]:
-    import docx
-
-    return _word_lines(docx.Document(io.BytesIO(data)).element.body)
-
-
-def _word_lines(element: Any) -> Iterator[str]:
-    """Walks the XML, since python-docx's own paragraphs leave out tracked insertions, text boxes and form fields."""
-    for child in element:
-        if child.tag == f"{_WORD}p":
-            yield "".join(run.text for run in child.xpath(".//w:r[not(ancestor::*[local-name()='Fallback'])]"))
-        elif child.tag == f"{_WORD}tr":
-            yield " | ".join(" ".join(_word_lines(cell)) for cell in child.xpath("w:tc | w:sdt"))
-        else:
-            yield from _word_lines(child)
-
-
-def _xlsx(data: bytes) -> Iterator[str]:
-    import openpyxl
-
-    book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # Many programs declare a wrong size.
-        rows = (row for row in sheet.iter_rows(values_only=True) if any(value is not None for value in row))
-        for number, row in enumerate(rows):
-            if number == 0:
-                yield f"# {sheet.title}"
-            csv.writer(line := io.StringIO()).writerow(map(_cell, row))
-            yield line.getvalue().rstrip(",\r\n")
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, float):
-        return f"{value:.15g}"  # As many digits as a spreadsheet shows.
-    return value.date() if isinstance(value, datetime) and value.time() == time.min else value
-
-
-# By suffix, what gives a file's lines.
-READERS: dict[str, Callable[[bytes], Iterator[str]]] = {
-    **dict.fromkeys((".txt", ".md", ".markdown", ".csv", ".tsv", ".log", ".json", ".yaml", ".yml", ".toml"), _plain),
-    ".pdf": _pdf,
-    ".docx": _docx,
-    ".xlsx": _xlsx,
-}
