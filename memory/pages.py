@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from memory.document import Document
@@ -38,7 +39,10 @@ class Page:
             self.entries, self.problems = (), (refusal,)
         self.live = tuple(entry for entry in self.entries if entry.is_live(today))
         self.texts = frozenset(entry.text for entry in self.live)
-        self.searchable = Searchable.of(topic, self.live)
+
+    @cached_property
+    def searchable(self) -> Searchable:
+        return Searchable(self.topic, self.live)
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,12 @@ import heapq
 import math
 import re
 import unicodedata
-from array import array
-from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from memory.entry import Entry, one_line
+from memory.sieve import MOST_PARTS, Sieve, marks_of
 
 _MOST_TERMS = 12
 _COMMON = 150  # A term that so many entries have.
@@ -29,22 +27,23 @@ _FILLER = re.compile(
 _Place = tuple[int, int]  # A file's number, and an entry's within it.
 
 
-@dataclass(frozen=True)
 class Searchable:
-    """One file's entries, folded once for all queries."""
+    """One file's entries, folded once for all queries, and cut into parts that are scanned only if need be."""
 
-    entries: Sequence[Entry]
-    text: str  # A line for each entry.
-    starts: Sequence[int]
+    def __init__(self, topic: str, entries: Sequence[Entry]) -> None:
+        self.entries, topic = entries, one_line(topic)
+        self.lines = [_fold(f"{topic} {entry.text}") for entry in entries]
+        numbers, step = range(len(entries)), len(entries) // MOST_PARTS + 1
+        self._parts = [numbers[start : start + step] for start in numbers[::step]]
+        self._sieve = Sieve(["\n".join(self.lines[part.start : part.stop]) for part in self._parts])
 
-    @classmethod
-    def of(cls, topic: str, entries: Sequence[Entry]) -> "Searchable":
-        topic = one_line(topic)
-        lines = [_fold(f"{topic} {entry.text}\n") for entry in entries]
-        return cls(entries, "".join(lines), array("L", accumulate(map(len, lines), initial=0)))
-
-    def line(self, number: int) -> str:
-        return self.text[self.starts[number] : self.starts[number + 1]]
+    def entries_with(self, terms: Sequence[str], marks: Sequence[int]) -> Sequence[int]:
+        """Those that have all the terms, whose marks these are."""
+        lines, parts = self.lines, self._parts
+        found = [entry for part in self._sieve.parts_with(marks) for entry in parts[part]]
+        for term in terms:
+            found = [entry for entry in found if term in lines[entry]]
+        return found
 
 
 def rank(files: Sequence[Searchable], query: str, limit: int) -> list[Entry]:
@@ -57,7 +56,7 @@ def rank(files: Sequence[Searchable], query: str, limit: int) -> list[Entry]:
     rough: defaultdict[_Place, float] = defaultdict(float)
     common = []
     for term in _terms(query):
-        hits = list(islice(_hits(files, term), _COMMON))
+        hits = list(islice(_hits(files, [term]), _COMMON))
         scanned = files
         if len(hits) == _COMMON:
             common.append(term)
@@ -68,29 +67,19 @@ def rank(files: Sequence[Searchable], query: str, limit: int) -> list[Entry]:
             rough[place] += weights[term]
     shortlist = set(heapq.nlargest(2 * _COMMON, rough, key=rough.__getitem__))
     if common:
-        shortlist.update(islice(_with_all(files, common), limit))
+        rarest_first = sorted(common, key=weights.__getitem__, reverse=True)
+        shortlist.update(islice(_hits(files, rarest_first), limit))
 
     def order(place: _Place) -> tuple[float, _Place]:
-        line = files[place[0]].line(place[1])
+        line = files[place[0]].lines[place[1]]
         return -sum(weight for term, weight in weights.items() if term in line), place
 
     return [files[file].entries[entry] for file, entry in heapq.nsmallest(limit, shortlist, key=order)]
 
 
-def _hits(files: Sequence[Searchable], term: str) -> Iterator[_Place]:
-    pattern = re.compile(f"{re.escape(term)}.*")  # It runs to the line's end, so an entry counts once.
-    for number, file in enumerate(files):
-        for match in pattern.finditer(file.text):
-            yield number, bisect(file.starts, match.start()) - 1
-
-
-def _with_all(files: Sequence[Searchable], terms: Sequence[str]) -> Iterator[_Place]:
-    for number, file in enumerate(files):
-        lines = file.text.split("\n")
-        left: Iterable[int] = range(len(file.entries))
-        for term in terms:
-            left = [entry for entry in left if term in lines[entry]]
-        yield from ((number, entry) for entry in left)
+def _hits(files: Sequence[Searchable], terms: Sequence[str]) -> Iterator[_Place]:
+    marks = [mark for term in terms for mark in marks_of(term)]
+    return ((number, entry) for number, file in enumerate(files) for entry in file.entries_with(terms, marks))
 
 
 def _terms(query: str) -> list[str]:

@@ -7,6 +7,7 @@ import statistics
 import tempfile
 import time
 from contextlib import redirect_stdout
+from itertools import islice
 from pathlib import Path
 
 from gateway import memories
@@ -19,29 +20,40 @@ BRACKET = " [source: chat; added: 2027-01-01]"
 RECALLS, TURNS, WARM_UP = 21, 60, 5
 
 chance = random.Random(1)
-# Words of two characters, the nth as frequent as 1/n, as in a real language.
-WORDS = ["".join(chr(0x4E00 + chance.randrange(3000)) for _ in range(2)) for _ in range(5000)]
-WEIGHTS = [1 / rank for rank in range(1, len(WORDS) + 1)]
-QUERIES = {
-    "one_word": WORDS[300],
-    "every_entry_matches": "记录",
-    "common_words": " ".join(WORDS[:12]),
-    "long_run": "".join(WORDS[20:400:10]),
-    "nothing_matches": " ".join(word[::-1] for word in WORDS[4000:4020]),
+CHINESE = ["".join(chr(0x4E00 + chance.randrange(3000)) for _ in range(2)) for _ in range(5000)]
+LATIN = ["".join(chance.choices("eeeettaaooiinnsshrdlcumwfgypb", k=chance.randint(3, 8))) + " " for _ in range(5000)]
+WEIGHTS = [1 / rank for rank in range(1, 5001)]  # The nth word is as frequent as 1/n, as in a real language.
+FILLINGS = {  # The words, and how many of them make an entry.
+    "300_chinese_characters": (CHINESE, 149),
+    "35_latin_words": (LATIN, 35),
+    "12_chinese_characters": (CHINESE, 5),  # Last, since the most entries make the dearest turn.
 }
 
 
-def full_file(limit, words_each):
-    words = iter(chance.choices(WORDS, WEIGHTS, k=limit))
-    line = len(f"- 记录{BRACKET}\n") + 2 * words_each
-    return "".join(f"- 记录{''.join(next(words) for _ in range(words_each))}{BRACKET}\n" for _ in range(limit // line))
+def queries(words):
+    return {
+        "one_word": words[300],
+        "every_entry_matches": "记录",
+        "common_words": " ".join(words[:12]),
+        "middling_words": " ".join(words[300:312]),
+        "rare_words": " ".join(words[4000:4012]),
+        "long_run": "".join(words[20:400:10]),
+        "nothing_matches": " ".join(word[::-1] for word in words[4000:4020]),
+    }
 
 
-def fill(world, words_each):
+def full_file(limit, words, words_each):
+    drawn, text = iter(chance.choices(words, WEIGHTS, k=limit)), ""
+    while len(text) + len(line := f"- 记录{''.join(islice(drawn, words_each)).strip()}{BRACKET}\n") <= limit:
+        text += line
+    return text
+
+
+def fill(world, words, words_each):
     for folder in FOLDERS:
         limits = {"MEMORY": MAIN_FILE_LIMIT} | {f"topics/t{n}": TOPIC_FILE_LIMIT for n in range(TOPICS_LIMIT)}
         for name, limit in limits.items():
-            os.utime(world.write(f"memory/{folder}/{name}.md", full_file(limit, words_each)), (0, 0))
+            os.utime(world.write(f"memory/{folder}/{name}.md", full_file(limit, words, words_each)), (0, 0))
     line = {"at": 1, "scope": "team", "file": "MEMORY", "op": "add", "text": "记录" * 10, "by": "chat"}
     world.write("memory/journal.jsonl", f"{json.dumps(line, ensure_ascii=False)}\n" * 100_000)
 
@@ -57,10 +69,10 @@ async def turn(world, number):
     await world.feishu.wait_text(lambda text: f"pong-{number}." in text, APP, ANN, final=True)
 
 
-async def recalls(world):
+async def recalls(world, words):
     caller = owner_caller(world.gateway.home, None, "cli")
     figures = {"first": round(await milliseconds(memories.recall(caller, "记录")))}
-    for name, query in QUERIES.items():
+    for name, query in queries(words).items():
         times = [await milliseconds(memories.recall(caller, query)) for _ in range(RECALLS)]
         figures[name] = round(statistics.median(times), 1)
     return figures
@@ -73,9 +85,9 @@ async def measure():
                 world.bot["groups"] = ["home"]
                 await world.start_inside()
             figures = {}
-            for name, words_each in (("300_characters", 149), ("12_characters", 5)):
-                fill(full, words_each)
-                figures[f"recall_ms_with_entries_of_{name}"] = await recalls(full)
+            for name, (words, words_each) in FILLINGS.items():
+                fill(full, words, words_each)
+                figures[f"recall_ms_with_entries_of_{name}"] = await recalls(full, words)
             # In turns, so that a busy machine slows both alike.
             times = [[await milliseconds(turn(world, n)) for world in (empty, full)] for n in range(WARM_UP + TURNS)]
     empty_ms, full_ms = map(statistics.median, zip(*times[WARM_UP:], strict=True))
