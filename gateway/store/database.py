@@ -1,7 +1,7 @@
 """One SQLite connection on a thread of its own.
 
 A transaction is one plain function that runs there from start to end. So no task can interleave with it or
-cancel it half-way, and it costs one hop between threads however many statements it has.
+cancel it half-way. Work that comes while the thread is busy goes over together, once it is free.
 """
 
 import asyncio
@@ -12,9 +12,10 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from gateway.errors import Refused
+from gateway.store.batches import Job, run_batch
 from gateway.store.migrate import migrate
 
 P = ParamSpec("P")
@@ -49,30 +50,26 @@ class Database:
         self._thread = ThreadPoolExecutor(1, "database")
         self._connection: Tx
         self._data_version = 0
+        self._waiting: dict[asyncio.Future[None], Job] = {}
+        self._is_busy = False
 
     async def __aenter__(self) -> "Database":
         try:
-            await self._on_thread(self._open)
+            await asyncio.get_running_loop().run_in_executor(self._thread, self._open)
         except sqlite3.DatabaseError as error:
             raise Refused("start.bad_database", file=self._path, cause=error) from error
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._on_thread(self._connection.close)
+        await self.read(Tx.close)
         self._thread.shutdown()
 
     async def read(self, query: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._on_thread(partial(query, self._connection, *args, **kwargs))
+        return await self._run(partial(query, self._connection, *args, **kwargs), writes=False)
 
     async def write(self, change: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `change` as one transaction. When this returns, the change is on disk."""
-
-        def transaction() -> T:
-            with self._connection as tx:
-                tx.execute("BEGIN IMMEDIATE")
-                return change(tx, *args, **kwargs)
-
-        return await self._on_thread(transaction)
+        return await self._run(partial(change, self._connection, *args, **kwargs), writes=True)
 
     async def scrub(self) -> None:
         """Deleted text is overwritten in the database at once, but lingers in its log until this."""
@@ -95,5 +92,28 @@ class Database:
         self._connection.execute("PRAGMA foreign_keys = ON")
         self._connection.execute("PRAGMA secure_delete = ON")
 
-    async def _on_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+    async def _run(self, work: Callable[[], T], *, writes: bool) -> T:
+        done = asyncio.get_running_loop().create_future()
+        job = self._waiting[done] = Job(work, writes)
+        self._hand_over()
+        await done
+        if job.error:
+            raise job.error
+        return cast(T, job.result)
+
+    def _hand_over(self) -> None:
+        if self._is_busy or not self._waiting:
+            return
+        batch, self._waiting = self._waiting, {}
+        jobs = [job for done, job in batch.items() if not done.cancelled()]
+
+        def hand_back(_: object) -> None:
+            for done in batch:
+                if not done.cancelled():
+                    done.set_result(None)
+            self._is_busy = False
+            self._hand_over()
+
+        running = asyncio.get_running_loop().run_in_executor(self._thread, run_batch, self._connection, jobs)
+        running.add_done_callback(hand_back)
+        self._is_busy = True

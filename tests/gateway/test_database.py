@@ -1,11 +1,13 @@
+import asyncio
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 
 from gateway.errors import Refused
 from gateway.store import channel_state
-from gateway.store.database import Database
+from gateway.store.database import Database, StorageError
 
 
 async def test_a_transaction_that_fails_leaves_nothing(tmp_path):
@@ -35,3 +37,50 @@ async def test_a_file_that_is_no_database_is_named(tmp_path):
     (path := tmp_path / "homing.db").write_text("不是数据库" * 100, encoding="utf-8")
     with pytest.raises(Refused, match="bad_database"):
         await Database(path).__aenter__()
+
+
+def save(tx, account):
+    channel_state.update(tx, account, {"cursor": "1"})
+    return account
+
+
+def accounts_saved(tx):
+    return [account for account in "甲乙丙丁" if channel_state.load(tx, account)]
+
+
+async def test_writes_that_wait_together_share_a_commit_and_fail_alone(tmp_path):
+    def half_done(tx):
+        save(tx, "丙")
+        raise ValueError
+
+    async with Database(tmp_path / "homing.db") as db:
+        statements = []
+        await db.read(lambda tx: tx.set_trace_callback(statements.append))
+        work = [db.write(save, "甲"), db.write(save, "乙"), db.write(half_done), db.write(save, "丁")]
+        first, second, third, fourth = await asyncio.gather(*work, return_exceptions=True)
+        assert (first, second, type(third), fourth) == ("甲", "乙", ValueError, "丁")
+        assert await db.read(accounts_saved) == ["甲", "乙", "丁"]
+        assert statements.count("COMMIT") == 2  # The first did not wait for company.
+
+
+async def test_no_write_is_reported_done_when_a_full_disk_takes_back_their_commit(tmp_path):
+    def overflow(tx):
+        tx.execute("PRAGMA max_page_count = 1")  # It stays at the pages in use.
+        channel_state.update(tx, "丙", {"cursor": "满" * 100_000})
+
+    async with Database(tmp_path / "homing.db") as db:
+        work = [db.write(save, "甲"), db.write(save, "乙"), db.write(overflow), db.read(accounts_saved)]
+        first, second, third, seen = await asyncio.gather(*work, return_exceptions=True)
+        assert (first, type(second), type(third), seen) == ("甲", StorageError, StorageError, ["甲"])
+
+
+async def test_a_write_that_is_cancelled_while_it_waits_is_not_made(tmp_path):
+    async with Database(tmp_path / "homing.db") as db:
+        gate = threading.Event()
+        busy = asyncio.create_task(db.read(lambda _: gate.wait(10)))
+        waiting = asyncio.create_task(db.write(save, "甲"))
+        await asyncio.sleep(0)
+        waiting.cancel()
+        gate.set()
+        await busy
+        assert await db.read(accounts_saved) == []
