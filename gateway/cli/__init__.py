@@ -9,7 +9,8 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-app = App(name="homing", help="A bot with a long memory, in the chat apps on your phone.")
+# Help in Markdown would load a parser and a highlighter, which take a quarter of its time.
+app = App(name="homing", help_format="plaintext", help="A bot with a long memory, in the chat apps on your phone.")
 app.command("gateway.cli.run:run", name="run", help="Run the gateway in the foreground.")
 app.command("gateway.cli.chat:chat", name="chat", help="Talk to a bot from the terminal.")
 app.command("gateway.cli.setup:setup", name="setup", help="Connect a model, then a chat app.")
@@ -51,14 +52,15 @@ def _launch(
 def main() -> None:
     # Start-up makes little garbage, and looking for it would take a tenth of the time.
     gc.set_threshold(50_000)
-    from gateway.errors import REFUSALS, explain
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Redirected output on Windows cannot encode an emoji.
     try:
         app.meta()
-    except (*REFUSALS, OSError) as error:
-        from gateway.cli.common import current_words
+    except Exception as error:
+        from gateway.cli.common import complaint_about
 
-        words = current_words()
-        sys.exit(words("start.system_error", cause=error) if isinstance(error, OSError) else explain(error, words))
+        if not (complaint := complaint_about(error)):
+            raise
+        sys.exit(complaint)
+    finally:
+        gc.freeze()  # Or leaving would look through every object once more.

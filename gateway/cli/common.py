@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from gateway.errors import Refused
+from gateway.errors import REFUSALS, Refused, explain
 from gateway.locales import Words, language_in, machine_language
 from gateway.paths import Paths
 
@@ -104,3 +104,10 @@ def on_signals(action: Callable[[], object], *numbers: signal.Signals) -> Iterat
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def complaint_about(error: Exception) -> str | None:
+    """None if it is a fault of ours, which no user can mend."""
+    if isinstance(error, REFUSALS):
+        return explain(error, current_words())
+    return current_words()("start.system_error", cause=error) if isinstance(error, OSError) else None
