@@ -1,6 +1,7 @@
 """The system prompt. It holds nothing that changes by itself, such as the time, so that providers can cache it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 from gateway.access import narrowest
@@ -41,9 +42,11 @@ class Setup:
     read: ReadMode
     problems: tuple[str, ...] = ()  # With the memory's files, in words for the owner.
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        return sha256(repr(self).encode()).hexdigest()
+        parts = (self.model, self.instructions, self.read, *self.problems)
+        parts += (*(tool.text for tool in self.tools), *(scope.key for scope in self.scopes))
+        return sha256("\0".join(parts).encode(errors="replace")).hexdigest()
 
 
 def read_setup(caller: Caller, model: str, tools: tuple[ToolSpec, ...] | None) -> tuple[Setup, View]:

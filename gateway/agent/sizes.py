@@ -1,7 +1,5 @@
 """Sizes in tokens, estimated: each provider has a tokenizer of its own, and few publish it."""
 
-import json
-
 from gateway.models.interface import Message, Request, ToolSpec
 
 PICTURE = 1_500
@@ -20,7 +18,7 @@ def of_message(message: Message) -> int:
 
 
 def of_tool(tool: ToolSpec) -> int:
-    return of_text(tool.name + tool.description + json.dumps(tool.parameters, ensure_ascii=False))
+    return of_text(tool.text)
 
 
 def of_request(request: Request) -> int:

@@ -1,9 +1,11 @@
 """What the gateway asks of a model, in terms that belong to no provider."""
 
+import json
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal, Protocol
 
 Role = Literal["user", "assistant", "tool"]
@@ -14,6 +16,11 @@ class ToolSpec:
     name: str
     description: str
     parameters: Mapping[str, object]  # A JSON schema.
+
+    @cached_property
+    def text(self) -> str:
+        """All that the model reads of it. Each turn takes its size and its digest."""
+        return f"{self.name} {self.description} {json.dumps(self.parameters, ensure_ascii=False)}"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """A reply while it streams, and the checks that every protocol's reply must pass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from secrets import token_hex
 from typing import Any
 
@@ -14,6 +13,7 @@ from gateway.models.visible import VisibleText, well_formed
 # In characters. People do ask for repetition, so it takes a long run to count as stuck.
 _STUCK, _STUCK_IF_CUT_OFF, _LONGEST_PERIOD = 10_000, 4000, 1000
 _LONGEST = 1_000_000
+_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class PartialReply(ABC):
@@ -30,8 +30,10 @@ class PartialReply(ABC):
     def add(self, event: dict[str, Any]) -> bool:
         """Return whether the visible text changed."""
         counted = self.usage.output
-        with _of_known_shape():
+        try:
             changed = self._add(event)
+        except _MISSHAPEN as error:
+            raise _unknown_shape(error) from error
         if self.usage.output > counted:
             self.uncounted.clear()
         return changed
@@ -42,11 +44,13 @@ class PartialReply(ABC):
         if self._cut_off:
             self._stop_if_repeating(_STUCK_IF_CUT_OFF)
         self.visible.finish(self._cut_off)
-        with _of_known_shape():
+        try:
             calls, kept = self._close()
             calls = () if self._cut_off else _answerable(calls)
             # What JSON cannot hold could never be sent back.
             replay = Replay(model, well_formed(strict_json(kept))) if kept else None
+        except _MISSHAPEN as error:
+            raise _unknown_shape(error) from error
         if not (self.visible.text or calls):
             raise Fault(Failure.BAD_REPLY, f"the reply is empty (it ended with: {self._ending})")
         return Reply(Message("assistant", self.visible.text, calls, replay=replay), self.usage, self._cut_off)
@@ -75,12 +79,8 @@ class PartialReply(ABC):
             raise Fault(Failure.BAD_REPLY, "the reply keeps repeating itself", costly=True)
 
 
-@contextmanager
-def _of_known_shape() -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise Fault(Failure.BAD_REPLY, f"the reply has an unknown shape: {error}") from error
+def _unknown_shape(error: Exception) -> Fault:
+    return Fault(Failure.BAD_REPLY, f"the reply has an unknown shape: {error}")
 
 
 def _answerable(calls: Iterable[ToolCall]) -> tuple[ToolCall, ...]:
