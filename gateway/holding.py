@@ -87,8 +87,7 @@ async def discard(home: Home, number: int) -> None:
 
 
 def _find(tx: Tx, number: int) -> tuple[State, Letter]:
-    found = outbox.numbered(tx, number)
-    if not found or found[0] not in ("held", "stalled", "unconfirmed", "rejected"):
+    if not (found := outbox.put_aside_as(tx, number)):
         raise Refused("rules.no_such_letter", number=number)
     return found
 

@@ -37,8 +37,9 @@ def read(text: str, settings: Settings) -> list[Summons]:
     prose = _CODE_BLOCK.sub(lambda block: "`" * len(block[0]), text)  # In code, `@name` is a decorator.
     rows = list(re.finditer(rf"{_INDENT}(?:{mention})+", prose, re.MULTILINE | re.IGNORECASE))
     found = []
-    for row, following in zip(rows, [*rows[1:], None], strict=False):
-        task = f"{text[: rows[0].start()]}{text[row.end() : following and following.start()]}".strip()
+    starts = [*(row.start() for row in rows), len(text)]
+    for row, end in zip(rows, starts[1:], strict=True):
+        task = (text[: starts[0]] + text[row.end() : end]).strip()
         names = re.findall(mention, row[0], re.IGNORECASE)
         bots = dict.fromkeys(bot for name in names for bot in named.get(name.lower(), ()))
         found += [Summons(bot, task or row[0].strip()) for bot in bots]

@@ -4,14 +4,13 @@ Moments may come in any zone and go out in UTC: within one zone Python compares 
 which is wrong across a daylight-saving change.
 """
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import count
 from typing import ClassVar
 from zoneinfo import ZoneInfo
 
-from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim
 
 from scheduler.days import Days
@@ -20,7 +19,7 @@ _MAX_LATENESS = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
-class Schedule(BaseTrigger):  # type: ignore[misc]  # APScheduler has no type hints.
+class Schedule(ABC):
     zone: ZoneInfo
 
     repeats: ClassVar[bool] = True
@@ -56,9 +55,6 @@ class Schedule(BaseTrigger):  # type: ignore[misc]  # APScheduler has no type hi
         """How late the run due at `due` is still worth making. None means however late."""
         following = self.next_after(due)
         return min((following - due) / 2, _MAX_LATENESS) if following else None
-
-    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime | None:
-        return self.next_after(previous_fire_time or now)
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,19 @@ class ToolApproval(Action):
             raise Refused("approvals.not_editable", number=request.id)
 
         def enqueue(tx: Tx, chat: int) -> None:
-            place = (chats.get(tx, chat).account, f"request:{request.id}", inbox.chat_lane(chat), chat)
-            asker, now = (request.sender, request.person), approver.home.now()
-            inbox.add(tx, inbox.Item(*place, *asker, "approval", str(request.id), now, bot=request.bot))
+            item = inbox.Item(
+                account=chats.get(tx, chat).account,
+                key=f"request:{request.id}",
+                lane=inbox.chat_lane(chat),
+                chat=chat,
+                sender=request.sender,
+                person=request.person,
+                kind="approval",
+                text=str(request.id),
+                at=approver.home.now(),
+                bot=request.bot,
+            )
+            inbox.add(tx, item)
 
         assert request.chat is not None  # Tools run only in chats.
         await approver.home.db.write(enqueue, request.chat)

@@ -12,6 +12,7 @@ import aiohttp
 from channels.protocol import LONGEST_MESSAGE
 from gateway.cli.common import current_words, on_signals, read_line, show
 from gateway.console.frames import Frame
+from gateway.console.token import current_token
 from gateway.errors import Refused
 from gateway.ownership import AlreadyRunning, sole_owner
 from gateway.paths import Paths
@@ -31,7 +32,7 @@ async def chat(*text: str, bot: str | None = None) -> None:
     """
     paths = Paths.chosen()
     async with _gateway_at(paths) as url, aiohttp.ClientSession() as http:
-        headers = {"Authorization": f"Bearer {paths.token.read_text(encoding='utf-8').strip()}"}
+        headers = {"Authorization": f"Bearer {current_token(paths)}"}
         try:
             async with http.ws_connect(
                 f"{url}/terminal", params={"bot": bot} if bot else {}, headers=headers

@@ -7,7 +7,7 @@ from gateway.commands.command import command
 from gateway.directory import prefix
 from gateway.directory.touched import touched_in
 from gateway.errors import explain
-from gateway.memories.wording import literal
+from gateway.markup import literal
 from gateway.rules import manage
 from gateway.store import history, outbox
 from gateway.store.usage import Dimension, Selection, cache_share

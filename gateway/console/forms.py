@@ -25,6 +25,10 @@ class Form(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Trimmed(Form):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+
 F = TypeVar("F", bound=Form)
 
 

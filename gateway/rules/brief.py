@@ -67,7 +67,9 @@ def _changes(caller: ChatCaller, rule: Rule) -> list[str]:
     view, lines = memory.view(scopes), []
     for change in reversed(memory.changes_since(scopes, rule.read_at)):
         fact, stands = change.fact, view.holds(change.fact)
-        if stands if change.op == "add" else fact.topic == TODO_TOPIC and not stands:
+        is_new = change.op == "add" and stands
+        is_done = change.op != "add" and not stands and fact.topic == TODO_TOPIC
+        if is_new or is_done:
             place = " · ".join(filter(None, (fact.scope.key, fact.topic)))
             lines.append(f"- {'added to' if stands else 'removed from'} {place}: {fact.text}")
     return list(dict.fromkeys(lines))
@@ -76,7 +78,8 @@ def _changes(caller: ChatCaller, rule: Rule) -> list[str]:
 def _newest(lines: Sequence[str], room: int) -> str:
     """As many of these lines, newest first, as there is room for, in the order in which they happened."""
     count = sum(used <= room for used in accumulate(map(len, lines)))
-    return "\n".join([*["(Earlier ones are left out.)"] * (count < len(lines)), *reversed(lines[:count])])
+    shown = "\n".join(reversed(lines[:count]))
+    return shown if count == len(lines) else f"(Earlier ones are left out.)\n{shown}"
 
 
 def _clipped(text: str, most: int) -> str:

@@ -104,8 +104,8 @@ def _summary(caller: Caller, rule: Rule, chat: Chat, last: Run | None) -> Summar
 
 
 def _calendar_warnings(words: Words, schedule: Schedule, coming: Sequence[datetime]) -> list[str]:
-    years = sorted({year for due in coming if (year := unknown_year(schedule, due))})
-    return [words("rules.unknown_year", year=year) for year in years[:1]]
+    years = [year for due in coming if (year := unknown_year(schedule, due))]
+    return [words("rules.unknown_year", year=years[0])] if years else []
 
 
 def _warnings(caller: Caller, rule: Rule, chat: Chat) -> list[str]:

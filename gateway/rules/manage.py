@@ -190,10 +190,12 @@ async def _revise(caller: Caller, rule: Rule, revise: Callable[[Rule], Rule]) ->
             rules.update(tx, new)
         return unchanged
 
-    while not await caller.home.db.write(swap, rule, revised := await asyncio.to_thread(revise, rule)):
+    while True:
+        revised = await asyncio.to_thread(revise, rule)
+        if await caller.home.db.write(swap, rule, revised):
+            caller.home.changed.set()
+            return revised
         rule = await find(caller, rule.id)
-    caller.home.changed.set()
-    return revised
 
 
 async def _destination(caller: Caller, platform: str | None) -> tuple[chats.Chat, str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from gateway.home import Home
@@ -40,8 +40,19 @@ async def sweep(home: Home, wake_lane: Callable[[str], None]) -> timedelta | Non
 
 
 def enqueue(tx: Tx, rule: Rule, run: Run) -> None:
-    place = (chats.get(tx, rule.chat).account, run.key, inbox.rule_lane(rule.id), rule.chat)
-    if inbox.add(tx, inbox.Item(*place, rule.sender, rule.person, "rule", rule.title, run.due, rule.id)):
+    item = inbox.Item(
+        account=chats.get(tx, rule.chat).account,
+        key=run.key,
+        lane=inbox.rule_lane(rule.id),
+        chat=rule.chat,
+        sender=rule.sender,
+        person=rule.person,
+        kind="rule",
+        text=rule.title,
+        at=run.due,
+        rule=rule.id,
+    )
+    if inbox.add(tx, item):
         runs.add(tx, run)
 
 
@@ -79,10 +90,8 @@ def _take(tx: Tx, home: Home, steps: Sequence[_Step]) -> list[Rule]:
         if step.due and rule.next_due:
             if rule.next_due < step.due:
                 why = home.words("rules.missed_while_off")
-                runs.add(
-                    tx, Run(key=_key(rule, rule.next_due), rule=rule.id, due=rule.next_due, outcome="missed", text=why)
-                )
-            enqueue(tx, rule, Run(key=_key(rule, step.due), rule=rule.id, due=step.due))
+                runs.add(tx, replace(_run_at(rule, rule.next_due), outcome="missed", text=why))
+            enqueue(tx, rule, _run_at(rule, step.due))
         if step.unknown_year:
             key = outbox.key_for("calendar", rule.person, rule.chat, step.unknown_year)  # Once a year in each chat.
             warning = home.words("rules.unknown_year", year=step.unknown_year)
@@ -90,5 +99,5 @@ def _take(tx: Tx, home: Home, steps: Sequence[_Step]) -> list[Rule]:
     return moved
 
 
-def _key(rule: Rule, due: datetime) -> str:
-    return f"rule:{rule.id}:{to_ms(due)}"
+def _run_at(rule: Rule, due: datetime) -> Run:
+    return Run(key=f"rule:{rule.id}:{to_ms(due)}", rule=rule.id, due=due)

@@ -21,6 +21,8 @@ State = Literal[
     "discarded",
 ]
 
+_PUT_ASIDE = "state != 'delivered' AND state IN ('held', 'stalled', 'unconfirmed', 'rejected')"
+
 
 @dataclass(frozen=True)
 class Letter:
@@ -142,15 +144,12 @@ def discard_series(tx: Tx, chat: int, rule: int) -> None:
 
 def put_aside(tx: Tx, most: int) -> list[tuple[int, State, Letter]]:
     """Held and failed letters with their numbers, newest first."""
-    select = """
-        SELECT * FROM outbox WHERE state != 'delivered' AND state IN ('held', 'stalled', 'unconfirmed', 'rejected')
-        ORDER BY id DESC LIMIT ?
-    """
+    select = f"SELECT * FROM outbox WHERE {_PUT_ASIDE} ORDER BY id DESC LIMIT ?"
     return [(row["id"], row["state"], _letter(row)) for row in tx.execute(select, (most,))]
 
 
-def numbered(tx: Tx, number: int) -> tuple[State, Letter] | None:
-    row = tx.execute("SELECT * FROM outbox WHERE id = ?", (number,)).fetchone()
+def put_aside_as(tx: Tx, number: int) -> tuple[State, Letter] | None:
+    row = tx.execute(f"SELECT * FROM outbox WHERE {_PUT_ASIDE} AND id = ?", (number,)).fetchone()
     return (row["state"], _letter(row)) if row else None
 
 

@@ -60,9 +60,8 @@ async def manage_rules(
             return Result(await replies.history(caller, number), outside=outside)
         case "change":
             terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone)
-            return _shown(
-                await replies.change(caller, number, terms, check=partial(_ask_first, caller, overwrites=bool(text)))
-            )
+            check = partial(_ask_first, caller, overwrites=bool(text))
+            return _shown(await replies.change(caller, number, terms, check=check))
         case "delete" if caller.unattended and not caller.approved:
             summary = describe.done(caller, "rules.propose_delete", await manage.find(caller, number))
             raise NeedsApproval(summary, approver=caller.access.person)

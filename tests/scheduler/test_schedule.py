@@ -4,7 +4,6 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from scheduler.when import load, parse
 from scheduler.workdays import Workdays
@@ -128,16 +127,8 @@ def test_only_a_repeat_can_be_too_late_by_half_its_interval_or_twelve_hours(text
     assert schedule.repeats == (limit is not None)
 
 
-async def test_apscheduler_takes_a_schedule_as_a_trigger():
-    timer = AsyncIOScheduler(timezone=UTC)
-    timer.start(paused=True)
-    job = timer.add_job(print, load("once 2999-01-01 08:00", SHANGHAI))
-    timer.shutdown()
-    assert job.next_run_time == utc("2999-01-01")
-
-
 def test_the_slow_imports_wait_until_they_are_needed():
     code = "import sys, scheduler.when, scheduler.alarm; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "scheduler.workdays" in loaded
-    assert not loaded & {"holidays", "apscheduler.schedulers"}
+    assert not loaded & {"holidays", "apscheduler"}

@@ -16,6 +16,7 @@ from gateway.console.pages import (
     rules,
     session,
     setup,
+    setup_model,
     work,
 )
 
@@ -24,6 +25,7 @@ ROUTES = [
     session.routes,
     overview.routes,
     setup.routes,
+    setup_model.routes,
     chat.routes,
     conversations.routes,
     memory.routes,

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from gateway import bots
+from gateway import bots, groups
 from gateway.console.forms import Form
 from gateway.console.visit import Routes, Visit
 from gateway.directory.bundle import Template, template_folder
@@ -40,8 +40,8 @@ class _GroupAct(_Group):
 
 @routes.get("/bots")
 async def show_all(visit: Visit) -> web.Response:
-    home, groups = visit.home, bots.groups_of(visit.home.settings)
-    scopes = [*(Scope("bot", name) for name in home.settings.bots), *(Scope("group", name) for name in groups)]
+    home, by_name = visit.home, groups.groups_of(visit.home.settings)
+    scopes = [*(Scope("bot", name) for name in home.settings.bots), *(Scope("group", name) for name in by_name)]
     return await visit.render(
         "bots",
         bots={
@@ -49,7 +49,7 @@ async def show_all(visit: Visit) -> web.Response:
             for name, bot in home.settings.bots.items()
         },
         default=home.settings.bot_named(None),
-        groups=groups,
+        groups=by_name,
         counts={scope.key: await bots.count_entries(home, scope) for scope in scopes},
     )
 
@@ -58,7 +58,7 @@ async def show_all(visit: Visit) -> web.Response:
 async def show_blank(visit: Visit) -> web.Response:
     settings = visit.home.settings
     return await visit.render(
-        "bot_new", templates=get_args(Template), groups=bots.groups_of(settings), model=settings.model
+        "bot_new", templates=get_args(Template), groups=groups.groups_of(settings), model=settings.model
     )
 
 
@@ -77,8 +77,8 @@ async def add(visit: Visit) -> web.Response:
 @routes.post("/bots/{bot}/remove")
 async def remove(visit: Visit) -> web.Response:
     asked = await visit.form(_Removal)
-    if not asked.memory and (count := await bots.count_entries(visit.home, Scope("bot", asked.bot))):
-        raise Refused("pages.choose_for_memory", count=count)
+    if not asked.memory and await bots.has_memory(visit.home, asked.bot):
+        raise Refused("pages.choose_for_memory")
     heir = await bots.remove_bot(
         visit.home,
         "console",
@@ -94,7 +94,7 @@ async def remove(visit: Visit) -> web.Response:
 @routes.post("/groups")
 async def add_group(visit: Visit) -> web.Response:
     new = await visit.form(_Group)
-    await bots.add_group(visit.home, new.name.strip(), new.bots)
+    await groups.add_group(visit.home, new.name.strip(), new.bots)
     return visit.done(visit.words("pages.saved"))
 
 
@@ -103,13 +103,13 @@ async def change_group(visit: Visit) -> web.Response:
     home, asked = visit.home, await visit.form(_GroupAct)
     match asked.act:
         case "join":
-            await bots.join_group(home, asked.name, asked.bots)
+            await groups.join_group(home, asked.name, asked.bots)
         case "leave":
-            await bots.leave_group(home, asked.name, asked.bots)
+            await groups.leave_group(home, asked.name, asked.bots)
         case "share" | "unshare":
-            await bots.share_group(home, asked.name, shared=asked.act == "share")
+            await groups.share_group(home, asked.name, shared=asked.act == "share")
         case "remove":
-            await bots.remove_group(home, "console", asked.name)
+            await groups.remove_group(home, "console", asked.name)
     return visit.done(visit.words("pages.group_removed" if asked.act == "remove" else "pages.saved"))
 
 

@@ -50,6 +50,7 @@ async def show(visit: Visit) -> web.Response:
         usual_model=owner.settings.model,
         platforms=platforms_of(visit, name),
         others=[other for other in owner.settings.bots if other != name],
+        has_memory=await bots.has_memory(visit.home, name),
         count=await bots.count_entries(visit.home, Scope("bot", name)),
     )
 

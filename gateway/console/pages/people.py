@@ -4,9 +4,9 @@ from typing import Literal
 
 from aiohttp import web
 
-from gateway import bots
 from gateway.console.forms import Form
 from gateway.console.visit import Routes, Visit
+from gateway.groups import groups_of
 from gateway.people import pairing, roster
 from gateway.people.codes import CODE_HOURS
 from gateway.people.names import LONGEST_NAME
@@ -32,7 +32,7 @@ class _Renamed(_Named):
 
 @routes.get("/people")
 async def show(visit: Visit) -> web.Response:
-    entries, groups = await roster.roster(visit.home), bots.groups_of(visit.home.settings).values()
+    entries, groups = await roster.roster(visit.home), groups_of(visit.home.settings).values()
     return await visit.render(
         "people",
         members=[entry for entry in entries if not entry.is_owner],

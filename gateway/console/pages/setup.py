@@ -1,26 +1,21 @@
-"""From nothing to a reply: a model, a chat app, a hello."""
+"""From nothing to a reply: the page, its chat apps and its hello. `setup_model.py` connects the model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
 from aiohttp import web
-from pydantic import ConfigDict
 
 from channels.feishu.login import FEISHU_URL, LARK_URL
 from channels.wechat.settings import API_URL
 from gateway.access import OWNER
-from gateway.console.forms import Form
+from gateway.console.forms import Trimmed
 from gateway.console.pages.overview import channels
 from gateway.console.scan import Login, Scan
 from gateway.console.templating import url
 from gateway.console.visit import Routes, Visit
 from gateway.errors import Refused
-from gateway.models.interface import ModelError
 from gateway.models.presets import PRESETS
-from gateway.setup import logins, providers
-from gateway.setup.providers import Candidate
+from gateway.setup import logins
 from gateway.store import history
 
 routes = Routes()
@@ -28,28 +23,18 @@ routes = Routes()
 _SCAN = "scan"  # One at a time: a person has one phone in hand.
 
 
-class _Trimmed(Form):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
-
-class _For(_Trimmed):
+class _For(Trimmed):
     bot: str | None = None
     member: str = ""
 
 
-class _Provider(_Trimmed):
-    provider: str
-    base_url: str = ""
-    api_key: str = ""
-    model: str = ""
-
-
 class _ScanRequest(_For):
     platform: Literal["feishu", "wechat"]
+    same: bool = False
     base_url: str = ""
 
 
-class _Digits(_Trimmed):
+class _Digits(Trimmed):
     digits: str
 
 
@@ -79,31 +64,12 @@ async def show(visit: Visit) -> web.Response:
     )
 
 
-@routes.post("/setup/models")
-async def list_models(visit: Visit) -> web.Response:
-    with _refusing():
-        names = await providers.models_of(visit.home, _candidate(visit, await visit.form(_Provider)))
-    if not names:
-        raise Refused("console.no_models_listed")
-    return await visit.render("setup_models", names=names)
-
-
-@routes.post("/setup/model")
-async def connect_model(visit: Visit) -> web.Response:
-    entered = await visit.form(_Provider)
-    candidate, preset = _candidate(visit, entered), PRESETS.get(entered.provider)
-    if not (model := entered.model or (preset and preset.default_model)):
-        return await list_models(visit)
-    with _refusing():
-        answered = await providers.connect(visit.home, candidate, model)
-    return visit.done(answered.describe(visit.words))
-
-
 @routes.post("/setup/scan")
 async def start_scan(visit: Visit) -> web.Response:
     asked = await visit.form(_ScanRequest)
     bot = visit.home.settings.bot_named(asked.bot)
     login = _login(visit, bot, asked)
+    await logins.check_member(visit.home, asked.member, same=asked.same)
     _end_scan(visit)
     visit.jobs[_SCAN] = Scan(bot, asked.platform, asked.member, login, visit.words)
     return await watch_scan(visit)
@@ -152,18 +118,6 @@ async def watch_hello(visit: Visit) -> web.Response:
     return await visit.render("setup_hello", bot=bot, greeted=await _has_heard(visit, bot))
 
 
-def _candidate(visit: Visit, entered: _Provider) -> Candidate:
-    """A stored key never goes to an address that was typed here."""
-    preset, key, address = PRESETS.get(entered.provider), entered.api_key, entered.base_url
-    if not preset:
-        return Candidate("custom", address, key or "none")
-    if not preset.needs_key:
-        return Candidate(preset.name, address or preset.base_url, key or "none")
-    if not key and preset.name in visit.home.settings.providers:
-        return Candidate(preset.name)
-    return Candidate(preset.name, api_key=key or providers.key_in_environment(preset))
-
-
 def _login(visit: Visit, bot: str, asked: _ScanRequest) -> Login:
     home, address = visit.home, asked.base_url.rstrip("/")
     if asked.platform == "feishu":
@@ -173,7 +127,7 @@ def _login(visit: Visit, bot: str, asked: _ScanRequest) -> Login:
     # The service is shown the bot's stored tokens.
     if address and any(login.base_url != address for login in home.settings.bots[bot].wechat):
         raise Refused("console.other_service")
-    return partial(logins.scan_wechat, home, bot, member=asked.member, base_url=address or API_URL)
+    return partial(logins.scan_wechat, home, bot, member=asked.member, same=asked.same, base_url=address or API_URL)
 
 
 def _scan(visit: Visit) -> Scan | None:
@@ -188,11 +142,3 @@ def _end_scan(visit: Visit) -> None:
 async def _has_heard(visit: Visit, bot: str) -> bool:
     found = await visit.home.db.read(history.conversations)
     return any(each.last_at and (each.bot, each.person) == (bot, OWNER) for each in found)
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except ModelError as error:
-        raise Refused(f"models.{error.failure}", model=error.model, detail=error.detail) from None

@@ -5,7 +5,6 @@ import pytest
 from gateway.locales import catalogue
 from tests.gateway.review.sample import plant
 from tests.gateway.test_locales import fields_by_key
-from tests.world import uses
 
 COMMAND = re.compile(r"homing (?!doctor|import)[a-z]+|(?<![\w:/])/[a-z]+|--[a-z]+")  # No page does those two.
 
@@ -20,12 +19,7 @@ def test_a_line_for_pages_stands_for_one_that_exists_and_names_no_command(langua
         assert not COMMAND.search(line), key
 
 
-async def test_receipts_and_refusals_name_the_pages_own_controls_and_a_chat_still_its_commands(world, console):
-    world.bot["memory"] = {"write": "confirm"}
-    await world.apply_settings()
-    world.model.script = uses("remember", text="喜欢喝茶")
-    await world.ask("记住我喜欢喝茶")
-    assert (await console.post("/requests/1/ok"))["said"].endswith("You can take it back in Memory.")
+async def test_refusals_name_the_pages_own_controls_and_a_chat_still_its_commands(world, console):
     await console.post("/groups", name="home")
     refusals = [
         *[await console.refusal(path) for path in ("/requests/9/ok", "/letters/9/retry", "/rules/9/pause")],
@@ -42,5 +36,5 @@ async def test_a_review_is_shown_and_accepted_on_the_overview_without_a_command(
     await world.ask("/review")
     assert "<code>/apply" not in await console.page("/")
     said = (await console.post("/requests/1/ok"))["said"]
-    assert "Review page" in said
+    assert re.search("take it back in Memory.*Review page", said, re.DOTALL)
     assert not COMMAND.search(said)

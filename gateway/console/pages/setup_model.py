@@ -1,0 +1,63 @@
+"""Set-up's first step: a provider's models are listed, and one is tried and saved."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from aiohttp import web
+
+from gateway.console.forms import Trimmed
+from gateway.console.visit import Routes, Visit
+from gateway.errors import Refused
+from gateway.models.interface import ModelError
+from gateway.models.presets import PRESETS
+from gateway.setup import providers
+from gateway.setup.providers import Candidate
+
+routes = Routes()
+
+
+class _Provider(Trimmed):
+    provider: str
+    base_url: str = ""
+    api_key: str = ""
+    model: str = ""
+
+
+@routes.post("/setup/models")
+async def list_models(visit: Visit) -> web.Response:
+    with _refusing():
+        names = await providers.models_of(visit.home, _candidate(visit, await visit.form(_Provider)))
+    if not names:
+        raise Refused("console.no_models_listed")
+    return await visit.render("setup_models", names=names)
+
+
+@routes.post("/setup/model")
+async def connect_model(visit: Visit) -> web.Response:
+    entered = await visit.form(_Provider)
+    candidate, preset = _candidate(visit, entered), PRESETS.get(entered.provider)
+    if not (model := entered.model or (preset and preset.default_model)):
+        return await list_models(visit)
+    with _refusing():
+        answered = await providers.connect(visit.home, candidate, model)
+    return visit.done(answered.describe(visit.words))
+
+
+def _candidate(visit: Visit, entered: _Provider) -> Candidate:
+    """A stored key never goes to an address that was typed here."""
+    preset, key, address = PRESETS.get(entered.provider), entered.api_key, entered.base_url
+    if not preset:
+        return Candidate("custom", address, key or "none")
+    if not preset.needs_key:
+        return Candidate(preset.name, address or preset.base_url, key or "none")
+    if not key and preset.name in visit.home.settings.providers:
+        return Candidate(preset.name)
+    return Candidate(preset.name, api_key=key or providers.key_in_environment(preset))
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise Refused(f"models.{error.failure}", model=error.model, detail=error.detail) from None
