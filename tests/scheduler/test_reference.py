@@ -12,6 +12,7 @@ from scheduler.when import load
 
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
 SPAN = 3 * DAY
+STEPS = [step * MINUTE for step in range(-180, SPAN // MINUTE + 1)]
 
 # Among them: changes at midnight, a change of half an hour, and offsets that are not whole hours.
 ZONES = [
@@ -59,8 +60,8 @@ def starts(draw):
 
 def wall_clock(zone, start):
     """Each minute from a few hours before `start`, with what the clock shows."""
-    moments = [start + step * MINUTE for step in range(-180, SPAN // MINUTE + 1)]
-    return [(moment, moment.astimezone(zone).replace(tzinfo=None)) for moment in moments]
+    naive = start.replace(tzinfo=None)
+    return [(moment := start + step, naive + step + moment.astimezone(zone).utcoffset()) for step in STEPS]
 
 
 def runs_by_the_clock(zone, start, matches):

@@ -88,7 +88,10 @@ async def remove(visit: Visit) -> web.Response:
         delete_conversations=asked.delete_conversations,
     )
     key = "bots.removed_erased" if asked.delete_conversations else "bots.removed"
-    return visit.done(visit.words(key, bot=asked.bot, heir=heir), go="/bots")
+    lines = [visit.words(key, bot=asked.bot, heir=heir)]
+    for folder in await bots.files_left(visit.home, asked.bot):
+        lines.append(visit.words("bots.files_left", bot=asked.bot, folder=folder))
+    return visit.done("\n".join(lines), go="/bots")
 
 
 @routes.post("/groups")

@@ -33,6 +33,14 @@ async def test_a_bot_is_made_from_a_template_and_removed_with_a_choice_about_its
     assert list(saved(world)["bots"]) == ["assistant"]
 
 
+async def test_a_bot_whose_memory_is_only_prose_is_removed_with_a_choice_and_what_stays_is_named(world, console):
+    await console.post("/bots", name="new")
+    prose = world.write("memory/bots/new/MEMORY.md", "一段随手写的话。\n")
+    assert 'name="memory"' in await console.page("/bots/new")
+    assert "move it or delete it" in await console.refusal("/bots/new/remove")
+    assert str(prose.parent) in (await console.post("/bots/new/remove", memory="move", heir="assistant"))["said"]
+
+
 async def test_only_the_settings_that_were_edited_are_written_and_no_secret_is_shown(world, console):
     before, page = saved(world)["bots"]["assistant"], await console.page(HERE)
     assert world.token not in page

@@ -3,6 +3,7 @@ import tomllib
 
 from tests.fakes.model import FakeModel, echo
 from tests.gateway.console.forms import fields
+from tests.gateway.people.office import Colleague
 from tests.world import MODEL_KEY
 
 
@@ -25,6 +26,16 @@ async def test_a_stored_key_never_goes_to_a_newly_typed_address(world, console):
 
 async def test_a_member_cannot_be_sent_to_the_scan_that_makes_an_owner(world, console):
     assert "owner" in await console.refusal("/setup/scan", platform="feishu", member="小蔡", base_url=world.feishu.url)
+
+
+async def test_a_scan_joins_a_member_of_that_name_only_when_the_box_is_ticked(world, console):
+    world.settings["language"] = "zh"
+    await world.apply_settings()
+    await console.post("/people/pair", code=await Colleague(world, "cai").code(), name="小蔡")
+    scan = {"platform": "wechat", "member": "小蔡", "base_url": world.wechat.url}
+    (box,) = re.findall("勾选“(.*)”", await console.refusal("/setup/scan", **scan))
+    assert re.search(rf'name="same" value="on">\s*<span>{box}', await console.page("/setup", member="小蔡"))
+    assert "data-poll" in await console.post("/setup/scan", **scan, same="on")
 
 
 async def test_a_members_page_never_leads_to_a_code_that_makes_an_owner(world, console):

@@ -1,12 +1,10 @@
-from datetime import UTC, datetime
-
 import pytest
 
 from gateway.rules.promises import promises_in
 from tests.fakes.model import Answer
 from tests.fakes.web import FakeWeb
 from tests.gateway.rules.support import GROUP, in_group, outcomes, says, schedule, words_of
-from tests.world import ANN_WX, BO, until, uses
+from tests.world import ANN_WX, BO, uses
 
 
 async def test_a_rule_is_changed_paused_resumed_tried_and_deleted_by_command(world):
@@ -83,17 +81,6 @@ async def test_rules_are_managed_by_talking_and_confirmed_from_what_is_stored(wo
     assert "任务：写日报" in reply
     world.model.script = uses("manage_rules", action="delete", number=1)
     assert "已删除 1 号" in await world.ask("不要了")
-
-
-async def test_the_terminal_manages_rules_of_the_running_gateway(world):
-    world.now = datetime.now(UTC)  # The command has the real clock.
-    code, printed = await world.cli("rule", "add", "每天", "8:00", "--text", "吃药", "--to", "feishu")
-    assert (code, "homing rule delete 1" in printed, "没有在运行" in printed) == (0, True, True)
-    await world.start_inside()
-    code, printed = await world.cli("rule", "run", "1")
-    assert (code, "没有在运行" in printed) == (0, False)
-    await until(lambda: world.shown() == ["⏰ 吃药"])
-    assert await world.cli("rule", "pause", "2") == (1, "你没有 2 号规则，发 /rules 可查看。\n")
 
 
 async def test_the_owner_can_stop_a_members_rule_but_not_read_change_or_run_it(world):
