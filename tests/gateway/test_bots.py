@@ -7,15 +7,16 @@ import pytest
 
 from gateway import bots, groups
 from gateway.errors import Refused
+from tests.shell import homing
 from tests.world import BO, uses
 
 
 async def test_bots_and_groups_are_managed_from_the_command_line_while_the_gateway_runs(world):
     await world.start_inside()
     workspace = world.write("workspaces/管家/旧的.txt", "旧的").parent
-    assert f"{workspace} 里原来就有文件" in (await world.cli("bot", "add", "管家"))[1]
-    assert "assistant, 管家" in (await world.cli("group", "add", "家", "管家", "assistant"))[1]
-    assert "所有成员" in (await world.cli("bot", "set", "管家", "memory.share", "team，bot"))[1]
+    assert f"{workspace} 里原来就有文件" in (await homing(world, "bot", "add", "管家"))[1]
+    assert "assistant, 管家" in (await homing(world, "group", "add", "家", "管家", "assistant"))[1]
+    assert "所有成员" in (await homing(world, "bot", "set", "管家", "memory.share", "team，bot"))[1]
     await world.gateway.catch_up()
     await world.ask("/remember --group 周五倒垃圾")
     await world.ask("/bot 管家")
@@ -23,16 +24,16 @@ async def test_bots_and_groups_are_managed_from_the_command_line_while_the_gatew
     assert "You are 管家" in world.model.calls[-1].system
     assert "周五倒垃圾" in world.model.calls[-1].system
 
-    assert (await world.cli("group", "remove", "家", typed="\n"))[0] == 1
-    _, printed = await world.cli("group", "remove", "家", typed="y\n")
+    assert (await homing(world, "group", "remove", "家", typed="\n"))[0] == 1
+    _, printed = await homing(world, "group", "remove", "家", typed="y\n")
     assert "1 条" in printed
     assert not (world.data / "memory/groups/家").exists()
     settings = tomllib.loads(world.read("homing.toml"))
     assert settings["bots"]["管家"] == {"groups": [], "memory": {"share": ["team", "bot"]}}
     assert not settings.get("groups")
-    await world.cli(*printed.split("`")[1].split()[1:])
+    await homing(world, *printed.split("`")[1].split()[1:])
     assert "周五倒垃圾" in world.read("memory/groups/家/MEMORY.md")
-    assert f"还在 {workspace}" in (await world.cli("bot", "remove", "管家"))[1]
+    assert f"还在 {workspace}" in (await homing(world, "bot", "remove", "管家"))[1]
 
 
 async def test_sharing_one_group_opens_that_group_alone(world):

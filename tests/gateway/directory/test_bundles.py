@@ -13,6 +13,7 @@ from memory.directory.manifest import files_named, skills_of
 from memory.directory.reader import Directory
 from tests.memory.test_directory import SKILL, make
 from tests.memory.test_file_edits import contents
+from tests.shell import homing
 
 FILES = {
     "BOT.md": "把人物记在 `people.md`。\n\n| Skill | When | File |\n|-|-|-|\n| 发布 | 发布时 | /nowhere/SKILL.md |\n",
@@ -47,10 +48,10 @@ def test_each_template_has_the_files_that_it_names_and_a_skill(template, languag
 
 
 async def test_a_bot_is_made_from_a_template_exported_and_read_back_on_the_command_line(world):
-    assert "5 个文件" in (await world.cli("bot", "add", "项目", "--template", "tracker"))[1]
+    assert "5 个文件" in (await homing(world, "bot", "add", "项目", "--template", "tracker"))[1]
     world.write("memory/bots/项目/MEMORY.md", "- 周五发版\n")
-    assert "1 条记忆" in (await world.cli("bot", "export", "项目", "out"))[1]
-    assert "5 个文件，1 条记忆" in (await world.cli("bot", "add", "副本", "--from", "out"))[1]
+    assert "1 条记忆" in (await homing(world, "bot", "export", "项目", "out"))[1]
+    assert "5 个文件，1 条记忆" in (await homing(world, "bot", "add", "副本", "--from", "out"))[1]
     assert "你负责跟踪项目" in world.read("bots/副本/BOT.md")
 
 

@@ -7,6 +7,7 @@ import pytest
 from gateway import bots, memories
 from gateway.errors import Refused
 from gateway.importing import anymodelbot
+from tests.shell import homing
 
 GROUP = "groups/3fa9c21b_web_group_0b1c2d3e-aaaa"
 FILES = {
@@ -52,7 +53,7 @@ def reasons(migration):
 
 async def test_bots_personas_and_memory_come_over_once_and_the_source_is_untouched(world, source):
     before = contents(source)
-    code, printed = await world.cli("import", "anymodelbot", str(source), typed="y\n")
+    code, printed = await homing(world, "import", "anymodelbot", str(source), typed="y\n")
     assert code == 0
     assert "gpt-x" in printed
     assert "hunter22" not in printed
@@ -62,7 +63,7 @@ async def test_bots_personas_and_memory_come_over_once_and_the_source_is_untouch
 
     world.write("bots/小助-手/BOT.md", "改过了")
     after = [contents(world.data / "memory/bots"), contents(world.data / "bots"), world.read("homing.toml")]
-    assert (await world.cli("import", "anymodelbot", str(source / "memory"), "--yes"))[0] == 0
+    assert (await homing(world, "import", "anymodelbot", str(source / "memory"), "--yes"))[0] == 0
     assert [contents(world.data / "memory/bots"), contents(world.data / "bots"), world.read("homing.toml")] == after
     assert contents(source) == before
 

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 from gateway import importing, memories
 from gateway.importing import wording
 from tests.fakes.model import Answer
+from tests.shell import homing
 from tests.world import MODEL_KEY
 
 MAIN = "memory/bots/assistant/MEMORY.md"
@@ -109,6 +110,6 @@ async def test_the_command_line_previews_asks_and_imports(world):
     code, printed = await world.cli("memory", "import", "USER.md", typed="n\n")
     assert (code, world.journal()) == (1, [])
     assert "Into bot:assistant (1):\n- 养猫\n\nLeft out: looks like a password or key (1)\n- 密码是 [secret]" in printed
-    code, printed = await world.cli("memory", "import", "USER.md", "--scope", "team", "--yes")
+    code, printed = await homing(world, "memory", "import", "USER.md", "--scope", "team", "--yes")
     assert (code, [(line["scope"], line["text"]) for line in world.journal()]) == (0, [("team", "养猫")])
-    assert "[YYYY-MM-DD] - " in (await world.cli("memory", "import", "--prompt"))[1]
+    assert "[YYYY-MM-DD] - " in (await homing(world, "memory", "import", "--prompt"))[1]

@@ -5,6 +5,7 @@ import pytest
 
 from tests.fakes.model import Answer
 from tests.gateway.review.sample import BOT, MEMORY, number_of
+from tests.shell import homing
 
 UNTIDY = (
     "\ufeff# 我的\r\n\r\n*  喜欢喝咖啡\r\n<!-- 注 -->\r\n- 住在深圳   [source: chat]\r\n- 咖啡不加糖\r\n"
@@ -71,13 +72,13 @@ async def test_a_cut_off_or_nonsensical_reply_changes_nothing_and_is_recorded(wo
 
 
 async def test_the_command_line_tidies_reviews_and_applies(world, path):
-    code, printed = await world.cli("review", "tidy", typed="y\n")
+    code, printed = await homing(world, "review", "tidy", typed="y\n")
     assert (code, "修改后" in printed, "咖啡不加糖" in world.read(MEMORY)) == (0, True, False)
     del world.settings["model"]
     world.write(MEMORY, "- 出差 [source: chat; expires: 2020-01-08]\n")
-    code, printed = await world.cli("review")
+    code, printed = await homing(world, "review")
     assert (code, "#1 **已过期**" in printed) == (0, True)
-    code, printed = await world.cli("review", "show", "1")
+    code, printed = await homing(world, "review", "show", "1")
     assert (code, "- 出差 [source: chat; expires: 2020-01-08]" in printed) == (0, True)
-    code, printed = await world.cli("review", "apply", "all")
+    code, printed = await homing(world, "review", "apply", "all")
     assert (code, world.read(MEMORY)) == (0, "")
