@@ -90,7 +90,7 @@ async def list_() -> None:
 
 
 @app.command(name="set")
-async def set_(name: str, key: str, value: str, /) -> None:
+async def set_(name: str, key: str, value: Annotated[str, Parameter(allow_leading_hyphen=True)], /) -> None:
     """Change one of a bot's settings, as in: homing bot set assistant memory.write confirm.
 
     Parameters

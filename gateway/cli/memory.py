@@ -1,6 +1,8 @@
 """`homing memory`: read and change memory as its owner."""
 
+import re
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import App, Parameter, validators
@@ -21,6 +23,16 @@ Topic = Annotated[str, Parameter(help="A topic's name. MEMORY is the main file."
 Number = Annotated[int, Parameter(help="As `list` and `search` show it.")]
 Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
 Day = Annotated[str, Parameter(help="A date, such as 2027-03-31.")]
+Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
+
+_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?", re.ASCII)
+
+
+def _joined(words: Sequence[str]) -> str:
+    """Text may begin with a hyphen, so a mistyped option gets this far."""
+    if len(words) > 1 and (option := next(filter(_OPTION.fullmatch, words), None)):
+        raise Refused("memory.unknown_cli_option", option=option.partition("=")[0][:20])
+    return " ".join(words)
 
 
 @app.default
@@ -35,25 +47,25 @@ async def list_entries(*, scope: ScopeName = "", topic: Topic = "", bot: Bot = N
 
 
 @app.command
-async def search(*words: str, scope: ScopeName = "", topic: Topic = "", bot: Bot = None) -> None:
+async def search(*words: Text, scope: ScopeName = "", topic: Topic = "", bot: Bot = None) -> None:
     """Find entries as the model's `recall` does."""
     async with as_owner(bot) as caller:
-        show(wording.found(caller, await memories.search(caller, " ".join(words), scope, topic)))
+        show(wording.found(caller, await memories.search(caller, _joined(words), scope, topic)))
 
 
 @app.command
-async def add(*text: str, scope: ScopeName = "", topic: Topic = "", expires: Day = "never", bot: Bot = None) -> None:
+async def add(*text: Text, scope: ScopeName = "", topic: Topic = "", expires: Day = "never", bot: Bot = None) -> None:
     """Save an entry."""
     async with as_owner(bot) as caller:
-        outcome = await memories.remember(caller, " ".join(text), scope, topic, expires=expiry_in(expires))
+        outcome = await memories.remember(caller, _joined(text), scope, topic, expires=expiry_in(expires))
         show(wording.outcome(caller, outcome))
 
 
 @app.command
-async def edit(number: Number, /, *text: str) -> None:
+async def edit(number: Number, /, *text: Text) -> None:
     """Give an entry new wording."""
     async with as_owner() as caller:
-        show(wording.outcome(caller, await memories.edit(caller, number, " ".join(text))))
+        show(wording.outcome(caller, await memories.edit(caller, number, _joined(text))))
 
 
 @app.command
@@ -133,17 +145,17 @@ async def restore(change: str, /) -> None:
 
 @app.command
 async def log(
-    *text: str, scope: ScopeName = "", topic: Topic = "", since: Day = "", until: Day = "", limit: Limit = 100
+    *text: Text, scope: ScopeName = "", topic: Topic = "", since: Day = "", until: Day = "", limit: Limit = 100
 ) -> None:
     """Show the latest lines of the journal that fit, oldest first."""
     async with as_owner() as caller:
         first, last = (day_in(day) if day else None for day in (since, until))
-        wanted = memories.LogFilter(scope, topic or None, first, last, " ".join(text))
+        wanted = memories.LogFilter(scope, topic or None, first, last, _joined(text))
         show(wording.journal(caller, await memories.log(caller, wanted, limit)))
 
 
 @app.command
-async def purge(*text: str, conversations: bool = False, dry_run: bool = False) -> None:
+async def purge(*text: Text, conversations: bool = False, dry_run: bool = False) -> None:
     """Erase a text for good from every scope, the journal and the undo history. On a terminal, it asks first.
 
     Parameters
@@ -154,7 +166,7 @@ async def purge(*text: str, conversations: bool = False, dry_run: bool = False) 
         Only show the entries that would go.
     """
     async with as_owner() as caller:
-        words, unwanted = caller.words, " ".join(text)
+        words, unwanted = caller.words, _joined(text)
         if dry_run or sys.stdin.isatty():
             show(wording.doomed(caller, await memories.preview_purge(caller, unwanted)))
             if dry_run or not is_yes(await ask(words("memory.purge_question"))):

@@ -9,6 +9,7 @@ from gateway.caller import Caller
 from gateway.errors import Refused
 from gateway.memories.numbers import entry_numbered
 from gateway.memories.reach import check_open, discreet, look, scope_named, scopes_to_read
+from gateway.memories.typed import unbulleted
 from gateway.memories.write import Outcome, write
 from memory.edits import Add, Edit, Move, Remove, Replace
 from memory.entry import Entry
@@ -30,6 +31,7 @@ async def remember(
     caller: Caller, text: str, scope: str = "", topic: str = "", replaces: str = "", expires: date | None = None
 ) -> Outcome:
     """With `replaces`, the entry that has those words is changed where it lives. If none has, this one is new."""
+    text, replaces = unbulleted(text), unbulleted(replaces)
 
     async def plan() -> list[Edit]:
         check_open(caller)
@@ -43,7 +45,7 @@ async def remember(
 
 async def forget(caller: Caller, match: str, scope: str = "", topic: str = "") -> Outcome:
     async def plan() -> list[Edit]:
-        return [Remove(await look(caller, scope, lambda view: view.find(match, topic or None)))]
+        return [Remove(await look(caller, scope, lambda view: view.find(unbulleted(match), topic or None)))]
 
     return await write(caller, plan)
 
@@ -56,7 +58,7 @@ async def recall(caller: Caller, query: str = "", scope: str = "", topic: str = 
 async def edit(caller: Caller, number: int, text: str, expires: date | Literal["keep"] | None = "keep") -> Outcome:
     if expires != "keep":
         _check_expiry(caller, expires)
-    return await _change(caller, [number], lambda entry: Replace(entry, text, expires))
+    return await _change(caller, [number], lambda entry: Replace(entry, unbulleted(text), expires))
 
 
 async def delete(caller: Caller, numbers: Sequence[int]) -> Outcome:

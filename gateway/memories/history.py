@@ -8,6 +8,7 @@ from functools import partial
 from gateway.caller import Caller
 from gateway.errors import Refused
 from gateway.memories.reach import check_open, may_review, off_loop, scope_key, scopes_to_read, sees_all
+from gateway.memories.typed import unbulleted
 from gateway.memories.write import author_of
 from memory.changes import ChangeSet
 from memory.entry import comparable
@@ -45,7 +46,7 @@ async def restore(caller: Caller, number: int, only: int | None = None) -> Chang
 async def log(caller: Caller, wanted: LogFilter, limit: int) -> list[Line]:
     """The latest lines of the journal that fit, oldest first."""
     _refuse_in_group(caller)
-    keys, text = await _journal_scopes(caller, wanted.scope), comparable(wanted.text)
+    keys, text = await _journal_scopes(caller, wanted.scope), comparable(unbulleted(wanted.text))
 
     def fits(line: Line) -> bool:
         day = datetime.fromtimestamp(line.at / 1000, caller.settings.timezone).date()

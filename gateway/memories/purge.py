@@ -10,6 +10,7 @@ from gateway.directory.place import directory_of
 from gateway.errors import Refused
 from gateway.memories.numbers import mark_of
 from gateway.memories.reach import off_loop, sees_all
+from gateway.memories.typed import unbulleted
 from gateway.memories.write import author_of
 from gateway.store import entry_numbers, purging
 from gateway.store.database import Tx
@@ -30,14 +31,14 @@ class Purged:
 
 
 async def preview_purge(caller: Caller, text: str) -> ChangeSet:
-    return await _from_memory(caller, Unwanted(text), dry_run=True)
+    return await _from_memory(caller, Unwanted(unbulleted(text)), dry_run=True)
 
 
 async def purge(caller: Caller, text: str, *, conversations: bool = False) -> Purged:
     from gateway.review import reports
 
     home = caller.home
-    change = await _from_memory(caller, unwanted := Unwanted(text), dry_run=False)
+    change = await _from_memory(caller, unwanted := Unwanted(unbulleted(text)), dry_run=False)
     view = await off_loop(caller, lambda: home.memory.view(home.memory.scopes()))
     marks = await off_loop(caller, lambda: set(map(mark_of, view.entries)))
 

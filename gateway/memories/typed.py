@@ -1,4 +1,4 @@
-"""Dates and numbers, as people type them in a chat or a shell."""
+"""Text, dates and numbers, as people type them in a chat or a shell."""
 
 import re
 from datetime import date
@@ -7,6 +7,11 @@ from gateway.errors import Refused
 from memory.entry import read_date
 
 _NEVER = ("never", "none", "永不", "永久", "无")
+
+
+def unbulleted(text: str) -> str:
+    """A line that was copied from a file or a list brings its bullet along."""
+    return re.sub(r"\A\s*[-*•]\s+", "", text)
 
 
 def day_in(text: str) -> date:

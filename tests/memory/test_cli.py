@@ -1,32 +1,45 @@
 """`homing memory`, run on a thread of this process, beside a running gateway."""
 
-import asyncio
 import re
+import shlex
 
 import pytest
 
-from gateway.cli import app
-from gateway.errors import REFUSALS, explain
-from gateway.locales import Words
 from tests.memory.chat import OWN, TEAM, files, model_calls
+from tests.shell import homing
 from tests.world import BO
 
 
 @pytest.fixture
-def memory(world, monkeypatch, capsys):
-    monkeypatch.setenv("HOMING_DATA_DIR", str(world.data))
-    monkeypatch.setattr("gateway.logs.configure", lambda _: None)  # It would outlast the test.
-
+def memory(world):
     async def run(line):
-        world.save_settings()
-        capsys.readouterr()
-        try:
-            await asyncio.to_thread(app, ["memory", *line.split()], result_action="return_value", exit_on_error=False)
-        except REFUSALS as refusal:
-            return explain(refusal, Words("zh"))
-        return capsys.readouterr().out
+        _, printed = await homing(world, "memory", *shlex.split(line))
+        return printed
 
     return run
+
+
+async def test_text_may_begin_with_a_hyphen_and_loses_a_pasted_bullet(world, memory):
+    for text in ("'- 爱喝茶' --topic 饮食", "- 养猫", "'-5度要穿羽绒服'", "'--force 要慎用'", "'-v shows more'"):
+        await memory(f"add {text}")
+    saved = ["爱喝茶", "养猫", "-5度要穿羽绒服", "--force 要慎用", "-v shows more"]
+    assert [line["text"] for line in world.journal()] == saved
+    assert "#1 --force 要慎用" in await memory("search --force")
+    assert "→ 慎用强制" in await memory("edit 1 '- 慎用强制'")
+    assert "+ 养猫" in await memory("log '- 养猫'")
+    assert "已抹除 1 条" in await memory("purge '- 养猫'")
+    await world.start_inside()
+    assert "：爱喝茶" in await world.ask("/forget - 爱喝茶")
+    assert "）：早起" in await world.ask("/remember * 早起")
+    await homing(world, "bot", "set", "assistant", "wechat.token", "-made_up")
+    assert 'token = "-made_up"' in world.read("homing.toml")
+
+
+async def test_a_mistyped_option_is_not_taken_for_text(world, memory):
+    await memory("add 养猫")
+    for line in ("add 早起 --scpoe team", "add --topci=作息 早起", "purge 养猫 --dryrun", "search 猫 -t 宠物"):
+        assert "这个选项" in await memory(line)
+    assert [line["text"] for line in world.journal()] == ["养猫"]
 
 
 async def test_entries_are_managed_in_any_scope_and_restored(world, memory):

@@ -134,7 +134,7 @@ async def test_a_scheduled_run_only_proposes(world):
     saving = Answer(calls=[("remember", {"text": "今日要闻"})])
     world.model.script = lambda call: Answer("看完了。") if call.after_tool else saving
     await world.pass_time(minutes=6)
-    assert any("来自定时任务" in text for text in world.shown())
+    assert any("来自定时规则" in text for text in world.shown())
     assert files(world) == {}
     await world.ask("/ok 1")
     assert "今日要闻 [source: rule" in world.read(OWN)
