@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memory.entry import Entry, one_line
 from memory.scope import Scope
 
-_BOM = "\ufeff"
+BOM = "\ufeff"
 _HEADINGS = {"team": "团队记忆", "bot": "机器人记忆", "group": "本群记忆", "person": "个人记忆"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BULLET = re.compile(r"(?![-*\s]*$)\s*[-*]\s+")
@@ -34,9 +34,9 @@ class Document:
         self._heading = f"# {topic or _HEADINGS[scope.kind]}"
         if text is None:
             text = f"{self._heading}\n\n"
-        self._bom = _BOM if text.startswith(_BOM) else ""
-        self._lines = split_lines(text.removeprefix(_BOM))
-        self._newline = (_line_end(self._lines[0]) if self._lines else "") or "\n"
+        self._bom = BOM if text.startswith(BOM) else ""
+        self._lines = split_lines(text.removeprefix(BOM))
+        self._newline = newline_of(self._lines)
         self._known: dict[str, tuple[Entry, str]] = {}  # Each edit parses the lines again.
         self._parse()
 
@@ -99,8 +99,8 @@ class Document:
         if topic in self._index:
             self._splice(self._index[topic], self._index[topic] + 1, new)
             if heading is not None and not "".join(self._lines[heading + 1 :]).strip():
-                gap = heading > 0 and not self._lines[heading - 1].strip()
-                self._splice(heading - gap, len(self._lines), [])
+                has_gap = heading > 0 and not self._lines[heading - 1].strip()
+                self._splice(heading - 1 if has_gap else heading, len(self._lines), [])
         elif new and self._index:
             later = (number for name, number in self._index.items() if name > topic)
             at = next(later, max(self._index.values()) + 1)
@@ -149,6 +149,11 @@ def lines_of(items: Iterable[Item]) -> set[int]:
 def split_lines(text: str) -> list[str]:
     """With their ends. `str.splitlines` also breaks at characters that no editor shows as a line end."""
     return _LINE.findall(text)
+
+
+def newline_of(lines: list[str]) -> str:
+    """The line end that new lines among these take."""
+    return (_line_end(lines[0]) if lines else "") or "\n"
 
 
 def _line_end(line: str) -> str:

@@ -17,7 +17,7 @@ import structlog
 from pydantic import TypeAdapter, ValidationError
 
 from memory.changes import Author, ChangeSet, Difference, FileChange, Hunk
-from memory.document import split_lines
+from memory.document import BOM, split_lines
 from memory.entry import Entry
 from memory.errors import MemoryRefused
 from memory.files import read_text, rename, write_text
@@ -93,7 +93,7 @@ def _entry(patch: Patch, spelling: str | None) -> Entry | None:
 
 def _file_change(patch: Patch) -> FileChange:
     def lines(text: str) -> tuple[str, ...]:
-        return tuple(line.rstrip("\r\n") for line in split_lines(text.removeprefix("\ufeff")))
+        return tuple(line.rstrip("\r\n") for line in split_lines(text.removeprefix(BOM)))
 
     scope, hunks = Scope.parse(patch.scope), tuple(Hunk(lines(each.old), lines(each.new)) for each in patch.splices)
     if patch.before is None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
@@ -12,63 +11,20 @@ from gateway.caller import ChatCaller
 from gateway.commands.command import command
 from gateway.errors import Refused
 from gateway.memories import wording
-from gateway.memories.typed import change_in, expiry_in
+from gateway.memories.reach import scope_key
+from gateway.memories.typed import OPTION, arguments_in, change_in, expiry_in, numbers_opening, only_numbers_in
 from memory.changes import ChangeSet
 
-# Phones turn two hyphens into a dash.
-_OPTION = re.compile(
-    r"(?:--|—{1,2}|–|－－)(?:(?:topic|主题)[\s=:：]+(?P<topic>\S+)|(?:expires|到期)[\s=:：]+(?P<expires>\S+)"
-    r"|(?P<scope>(?:team|bot|person|group|团队|全局|机器人|个人|群组)(?:[:：]\S+)?))(?:\s+|$)",
-    re.IGNORECASE,
-)
-_NUMBER = re.compile(r"[#＃]?(\d{1,9})(?![\d/.年-])[\s,，、:：。]*")
 _SUBCOMMAND = re.compile(r"([^\s\d#＃:：。]+)[\s:：。]*(.*)", re.DOTALL)
 _TO = re.compile(r"^(?:to\s+|到\s*|至\s*|(?:--|—)(?!topic|主题))", re.IGNORECASE)
 _ALL = re.compile(r"(?:all\b|全部)\s*", re.IGNORECASE)
 _MODES = {"自动": "auto", "确认": "confirm", "手动": "manual", "快照": "snapshot", "实时": "live", "按需": "on_demand"}
-_SCOPES = {"团队": "team", "全局": "team", "机器人": "bot", "群组": "group"}
 _MOST_CHANGES, _MOST_OF_EACH, _MOST_LINES = 8, 3, 20
-
-
-@dataclass(frozen=True)
-class _Arguments:
-    text: str
-    scope: str
-    topic: str
-    expires: str
-
-
-def _arguments(rest: str) -> _Arguments:
-    given = {"scope": "", "topic": "", "expires": ""}
-    while option := _OPTION.match(rest):
-        given |= {name: value for name, value in option.groupdict().items() if value}
-        rest = rest[option.end() :]
-    if re.match(r"(--|—{1,2}|–|－－)([a-z]|团队|全局|机器人|个人|群组|主题|到期)", rest):
-        raise Refused("memory.unknown_option", option=rest.split()[0][:20])
-    return _Arguments(rest, **given)
-
-
-def _numbers(rest: str, usage: str) -> tuple[list[int], str]:
-    """The numbers that open the text, and what follows them."""
-    numbers = []
-    while number := _NUMBER.match(rest):
-        numbers.append(int(number[1]))
-        rest = rest[number.end() :]
-    if not numbers:
-        raise Refused(usage)
-    return numbers, rest
-
-
-def _only_numbers(rest: str) -> list[int]:
-    numbers, rest = _numbers(rest.rstrip("."), "memory.numbers_usage")
-    if rest:
-        raise Refused("memory.numbers_usage")
-    return numbers
 
 
 @command("remember", "记住")
 async def remember(caller: ChatCaller, rest: str) -> str:
-    given = _arguments(rest)
+    given = arguments_in(rest)
     if not given.text:
         raise Refused("memory.remember_usage")
     expires = expiry_in(given.expires) if given.expires else None
@@ -77,7 +33,7 @@ async def remember(caller: ChatCaller, rest: str) -> str:
 
 @command("forget", "忘记", "忘掉")
 async def forget(caller: ChatCaller, rest: str) -> str:
-    given = _arguments(rest)
+    given = arguments_in(rest)
     if not given.text:
         raise Refused("memory.forget_usage")
     if re.fullmatch(r"[#＃]\d+", given.text):
@@ -107,7 +63,7 @@ def _forgotten(caller: ChatCaller, outcome: memories.Outcome) -> str:
 
 
 async def _list(caller: ChatCaller, rest: str) -> str:
-    given = _arguments(rest)
+    given = arguments_in(rest)
     if given.text:
         return wording.found(caller, await memories.search(caller, given.text, given.scope, given.topic))
     listing = await memories.listing(caller, given.scope, given.topic or None, open_topics=bool(given.topic))
@@ -116,7 +72,8 @@ async def _list(caller: ChatCaller, rest: str) -> str:
 
 
 async def _help(caller: ChatCaller, _: str) -> str:
-    return caller.words("memory.help") + caller.words("memory.help_for_owner") * caller.access.is_owner
+    for_owner = caller.words("memory.help_for_owner") if caller.access.is_owner else ""
+    return caller.words("memory.help") + for_owner
 
 
 async def _edit(caller: ChatCaller, rest: str) -> str:
@@ -127,15 +84,15 @@ async def _edit(caller: ChatCaller, rest: str) -> str:
 
 
 async def _delete(caller: ChatCaller, rest: str) -> str:
-    return _forgotten(caller, await memories.delete(caller, _only_numbers(rest)))
+    return _forgotten(caller, await memories.delete(caller, only_numbers_in(rest)))
 
 
 async def _set_disabled(disabled: bool, caller: ChatCaller, rest: str) -> str:
-    return wording.outcome(caller, await memories.set_disabled(caller, _only_numbers(rest), disabled))
+    return wording.outcome(caller, await memories.set_disabled(caller, only_numbers_in(rest), disabled))
 
 
 async def _expire(caller: ChatCaller, rest: str) -> str:
-    numbers, day = _numbers(rest, "memory.expire_usage")
+    numbers, day = numbers_opening(rest, "memory.expire_usage")
     if not day:
         raise Refused("memory.expire_usage")
     return wording.outcome(caller, await memories.expire(caller, numbers, expiry_in(day.rstrip("。"))))
@@ -143,10 +100,10 @@ async def _expire(caller: ChatCaller, rest: str) -> str:
 
 async def _move(copy: bool, caller: ChatCaller, rest: str) -> str:
     everything = _ALL.match(rest)
-    numbers, rest = ([], rest[everything.end() :]) if everything else _numbers(rest, "memory.move_usage")
+    numbers, rest = ([], rest[everything.end() :]) if everything else numbers_opening(rest, "memory.move_usage")
     rest = _TO.sub("", rest).rstrip("。")
-    name, *options = ["", rest] if _OPTION.match(rest) or not rest else rest.split(maxsplit=1)
-    given = _arguments("".join(options))
+    name, *options = ["", rest] if OPTION.match(rest) or not rest else rest.split(maxsplit=1)
+    given = arguments_in("".join(options))
     if given.text or given.scope or not (name or given.topic) or (everything and given.topic):
         raise Refused("memory.move_usage")
     target = await memories.scope_named(caller, name) if name else None
@@ -159,10 +116,10 @@ async def _move(copy: bool, caller: ChatCaller, rest: str) -> str:
 async def _changes(caller: ChatCaller, rest: str) -> str:
     changes = await memories.changes(caller)
     if rest:
-        text = wording.change_numbered(caller, changes, _only_numbers(rest)[0])
+        text = wording.change_numbered(caller, changes, only_numbers_in(rest)[0])
     else:
         text = wording.recent(caller, changes[:_MOST_CHANGES], _MOST_OF_EACH)
-    return "\n\n".join([text, *[caller.words("memory.changes_hint")] * bool(changes)])
+    return "\n\n".join([text, caller.words("memory.changes_hint")]) if changes else text
 
 
 async def _restore(caller: ChatCaller, rest: str) -> str:
@@ -170,7 +127,7 @@ async def _restore(caller: ChatCaller, rest: str) -> str:
 
 
 async def _log(caller: ChatCaller, rest: str) -> str:
-    given = _arguments(rest)
+    given = arguments_in(rest)
     wanted = memories.LogFilter(given.scope, given.topic or None, text=given.text)
     return wording.journal(caller, await memories.log(caller, wanted, _MOST_LINES))
 
@@ -193,7 +150,7 @@ async def _mode(caller: ChatCaller, rest: str) -> str:
 
 
 async def _scopes(caller: ChatCaller, rest: str) -> str:
-    scopes = list(dict.fromkeys(_SCOPES.get(word, word) for word in re.findall(r"\w+", rest.lower())))
+    scopes = list(dict.fromkeys(map(scope_key, re.findall(r"\w+", rest))))
     return await _configure(caller, {"scopes": scopes or None})
 
 

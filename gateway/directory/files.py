@@ -8,7 +8,7 @@ from gateway.caller import Caller
 from gateway.directory.place import directory_of
 from gateway.errors import Refused
 from gateway.memories.reach import may_read, off_loop
-from gateway.memories.write import Outcome, write
+from gateway.memories.write import Outcome, write, write_edits
 from memory.directory.manifest import read_skill, skills_of
 from memory.directory.reader import Directory, File, Found, plain
 from memory.edits import Edit, WriteFile
@@ -51,11 +51,7 @@ async def edit(caller: Caller, path: str, old: str, new: str) -> Outcome:
 
 async def save(caller: Caller, path: str, text: str | None, was: str | None) -> Outcome:
     """The whole text, or None to delete it. Refused unless `was` is still its version: None, for a new file."""
-
-    async def plan() -> list[Edit]:
-        return [WriteFile(caller.access.bot, path, text, was)]
-
-    return await write(caller, plan)
+    return await write_edits(caller, [WriteFile(caller.access.bot, path, text, was)])
 
 
 async def find(caller: Caller, path: str) -> File:

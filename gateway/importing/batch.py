@@ -1,6 +1,6 @@
 """From a source to a preview, and from a preview to memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from gateway.errors import Refused
 from gateway.home import REDACTED
 from gateway.importing.prose import find_facts
 from gateway.memories.reach import off_loop, scope_named, scopes_to_read
-from gateway.memories.write import Outcome, write
+from gateway.memories.write import Outcome, write_edits
 from gateway.settings.schema import Settings
 from memory.edits import Add
 from memory.importers.found import Found, LeftOut, NotImportable
@@ -54,11 +54,7 @@ async def preview(caller: Caller, source: str | Path, scope: str = "") -> Previe
 
 async def apply(caller: Caller, preview: Preview) -> Outcome:
     """All of it or, if memory has since filled up, none."""
-
-    async def plan() -> Sequence[Add]:
-        return preview.additions
-
-    return await write(caller, plan)
+    return await write_edits(caller, preview.additions)
 
 
 def placed_in(caller: Caller, scope: Scope, found: Found) -> Placed:

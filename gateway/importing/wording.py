@@ -25,14 +25,16 @@ def abridged(caller: Caller, preview: Preview) -> tuple[str, bool]:
     first = [each.text for each in preview.additions[:_MOST_SHOWN]]
     blocks = [_totals(caller, preview)]
     if first:
-        title = words("importing.into", places=", ".join(places[:_MOST_PLACES]) + " …" * (len(places) > _MOST_PLACES))
+        more = " …" if len(places) > _MOST_PLACES else ""
+        title = words("importing.into", places=", ".join(places[:_MOST_PLACES]) + more)
         blocks.append("\n".join([title, *(f"- {_short(text)}" for text in first)]))
     if reasons:
         lines = [words("importing.example", why=why, text=_short(texts[0])) for why, texts in reasons.items()]
         blocks.append("\n".join([words("importing.left_out"), *lines]))
     shown = [text for text in (*first, *(texts[0] for texts in reasons.values())) if len(text) <= _LONGEST_SHOWN]
     is_all = len(shown) == len(preview.additions) + len(preview.left_out) and len(places) <= 1
-    return "\n\n".join([*blocks, *_notes(caller, preview), *[words("importing.see_file")] * (not is_all)]), is_all
+    blocks += _notes(caller, preview)
+    return "\n\n".join(blocks if is_all else [*blocks, words("importing.see_file")]), is_all
 
 
 def _totals(caller: Caller, preview: Preview) -> str:

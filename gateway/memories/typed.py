@@ -1,12 +1,56 @@
-"""Text, dates and numbers, as people type them in a chat or a shell."""
+"""Text, options, dates and numbers, as people type them in a chat or a shell."""
 
 import re
+from dataclasses import dataclass
 from datetime import date
 
 from gateway.errors import Refused
 from memory.entry import read_date
 
 _NEVER = ("never", "none", "永不", "永久", "无")
+# Phones turn two hyphens into a dash.
+OPTION = re.compile(
+    r"(?:--|—{1,2}|–|－－)(?:(?:topic|主题)[\s=:：]+(?P<topic>\S+)|(?:expires|到期)[\s=:：]+(?P<expires>\S+)"
+    r"|(?P<scope>(?:team|bot|person|group|团队|全局|机器人|个人|群组)(?:[:：]\S+)?))(?:\s+|$)",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"[#＃]?(\d{1,9})(?![\d/.年-])[\s,，、:：。]*")
+
+
+@dataclass(frozen=True)
+class Arguments:
+    text: str
+    scope: str
+    topic: str
+    expires: str
+
+
+def arguments_in(rest: str) -> Arguments:
+    given = {"scope": "", "topic": "", "expires": ""}
+    while option := OPTION.match(rest):
+        given |= {name: value for name, value in option.groupdict().items() if value}
+        rest = rest[option.end() :]
+    if re.match(r"(--|—{1,2}|–|－－)([a-z]|团队|全局|机器人|个人|群组|主题|到期)", rest):
+        raise Refused("memory.unknown_option", option=rest.split()[0][:20])
+    return Arguments(rest, **given)
+
+
+def numbers_opening(rest: str, usage: str) -> tuple[list[int], str]:
+    """The numbers that open the text, and what follows them."""
+    numbers = []
+    while number := _NUMBER.match(rest):
+        numbers.append(int(number[1]))
+        rest = rest[number.end() :]
+    if not numbers:
+        raise Refused(usage)
+    return numbers, rest
+
+
+def only_numbers_in(rest: str) -> list[int]:
+    numbers, rest = numbers_opening(rest.rstrip("."), "memory.numbers_usage")
+    if rest:
+        raise Refused("memory.numbers_usage")
+    return numbers
 
 
 def unbulleted(text: str) -> str:

@@ -34,8 +34,8 @@ def receipt(caller: Caller, change: ChangeSet, *, hint: bool = True) -> str:
     """What was really written, for the person who asked."""
     if not change.scopes:
         return caller.words("memory.unchanged")
-    lines = _lines(caller, change, _MOST_IN_RECEIPT)
-    return "\n".join(lines) + _undo_hint(caller) * hint
+    text = "\n".join(_lines(caller, change, _MOST_IN_RECEIPT))
+    return text + _undo_hint(caller) if hint else text
 
 
 def _undo_hint(caller: Caller) -> str:
@@ -50,8 +50,9 @@ def moved(caller: Caller, result: ChangeSet | Request) -> str:
     """An entry that was there already has only left its old place, which would read as a loss."""
     if isinstance(result, ChangeSet) and not result.scopes:
         return caller.words("memory.nothing_to_move")
-    had = isinstance(result, ChangeSet) and any(not each.after for each in result.differences)
-    return "\n".join([outcome(caller, result), *[caller.words("memory.already_there")] * had])
+    if isinstance(result, ChangeSet) and any(not each.after for each in result.differences):
+        return "\n".join([receipt(caller, result), caller.words("memory.already_there")])
+    return outcome(caller, result)
 
 
 def undone(caller: Caller, change: ChangeSet) -> str:
@@ -93,7 +94,8 @@ def diff(caller: Caller, file: FileChange) -> str:
             lines.append(f"- {caller.words('memory.more_lines', count=more)}")
         hunks.append("\n".join([*lines, *(f"+ {line}" for line in hunk.added)]))
     heading = caller.words(f"memory.file_to_be_{file.kind}", path=literal(file.path))
-    return "\n".join([heading, *[verbatim(mask("\n⋯\n".join(hunks), caller.home.secrets))] * bool(hunks)])
+    changed = mask("\n⋯\n".join(hunks), caller.home.secrets)
+    return f"{heading}\n{verbatim(changed)}" if hunks else heading
 
 
 def listed(caller: Caller, listing: "Listing") -> str:
@@ -160,7 +162,10 @@ def place(caller: Caller, scope: Scope, topic: str = "") -> str:
 
 
 def _lines(caller: Caller, change: ChangeSet, most: int | None, *, numbered: bool = False) -> list[str]:
-    lines = [f"#{change.number}.{each.number} " * numbered + _told(caller, each) for each in change.differences[:most]]
+    lines = [
+        f"#{change.number}.{each.number} {_told(caller, each)}" if numbered else _told(caller, each)
+        for each in change.differences[:most]
+    ]
     lines += [
         caller.words(f"memory.file_{each.kind}", path=_shown(caller, each.path), tally=each.tally)
         for each in change.files[:most]

@@ -47,6 +47,13 @@ async def write(caller: Caller, plan: Plan) -> Outcome:
     return await propose(caller, edits, change, OWNER if verdict == "ask_owner" else caller.access.person)
 
 
+async def write_edits(caller: Caller, edits: Sequence[Edit]) -> Outcome:
+    async def plan() -> Sequence[Edit]:
+        return edits
+
+    return await write(caller, plan)
+
+
 def author_of(caller: Caller) -> Author:
     return Author(caller.access.person, caller.via)
 

@@ -129,7 +129,7 @@ class Judge:
         log.warning("review piece not checked", items=len(items), cause=refusal.key)
         words = self._caller.words
         places = list(dict.fromkeys(literal(place_name(item.cited.place)) for item in items))
-        files = ", ".join([*places[:_MOST_PLACES_NAMED], *["…"] * (len(places) > _MOST_PLACES_NAMED)])
+        files = ", ".join(places if len(places) <= _MOST_PLACES_NAMED else [*places[:_MOST_PLACES_NAMED], "…"])
         self.unchecked.append(words("review.not_judged", files=files, cause=one_line(explain(refusal, words))))
 
 

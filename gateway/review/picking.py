@@ -12,7 +12,7 @@ from gateway.caller import Caller
 from gateway.directory.place import directory_of
 from gateway.errors import Refused
 from gateway.memories.reach import off_loop
-from gateway.memories.write import author_of, write
+from gateway.memories.write import author_of, write_edits
 from gateway.review import kept, reports
 from gateway.review.kept import MOST_LISTED, Review
 from gateway.store import requests
@@ -78,8 +78,9 @@ async def apply(caller: Caller, number: int, picks: Picks) -> Applied:
     if not change:  # Otherwise this very command is being resumed.
         numbers, passed, edits = await off_loop(caller, lambda: _plan(caller, review, _numbers(review, picks)))
         if numbers:
-            change = await _write(replace(caller, key=review.batch_id(numbers, caller.key)), edits)
-            review = replace(review, batches=(change, *review.batches))
+            outcome = await write_edits(replace(caller, key=review.batch_id(numbers, caller.key)), edits)
+            assert isinstance(outcome, ChangeSet)  # What the owner types is never a proposal.
+            change, review = outcome, replace(review, batches=(outcome, *review.batches))
     await caller.home.db.write(requests.set_state, number, "waiting" if review.has_fixes else "approved", caller.key)
     if review.findings.report:
         await reports.tick(caller, review.findings.report, review.applied)
@@ -130,12 +131,3 @@ def _refusal(caller: Caller, edits: Sequence[Edit]) -> MemoryRefused | None:
     except MemoryRefused as refusal:
         return refusal
     return None
-
-
-async def _write(caller: Caller, edits: Sequence[Edit]) -> ChangeSet:
-    async def plan() -> Sequence[Edit]:
-        return edits
-
-    outcome = await write(caller, plan)
-    assert isinstance(outcome, ChangeSet)  # What the owner types is never a proposal.
-    return outcome

@@ -74,13 +74,13 @@ async def _find(caller: Caller) -> Findings:
         rows.append(await _oversized(caller, judge, file, reading, rows))
     rows += await off_loop(caller, lambda: list(entry_checks.doubts(items, reading, today, retirements)))
     rows.sort(key=lambda row: row.needs_user)
-    unread = [explain(problem, words) for problem in (*view.problems, *reading.problems)]
     unchecked = [
         *await off_loop(caller, lambda: prefix.problems(caller)),
         *judge.unchecked,
-        *unread,
-        *[words("review.too_many_files", limit=MOST_FILES)] * (not reading.complete),
+        *(explain(problem, words) for problem in (*view.problems, *reading.problems)),
     ]
+    if not reading.complete:
+        unchecked.append(words("review.too_many_files", limit=MOST_FILES))
     baseline = await off_loop(caller, lambda: Baseline.of(rows, view.entries, reading.files))
     return Findings(at=home.now(), rows=tuple(rows), baseline=baseline, unchecked=tuple(unchecked), report="")
 

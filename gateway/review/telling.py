@@ -78,7 +78,7 @@ def rows_in_full(caller: Caller, review: Review, numbers: Sequence[int]) -> str:
     for number in numbers:
         box, change = "x" if number in applied else " ", exact_change(caller, review.findings.baseline, rows[number])
         line = f"- [{box}] #{number} {problem(caller, rows[number])} → {remedy(caller, rows[number])}"
-        blocks += [line, *[verbatim(change)] * bool(change)]
+        blocks += [line, verbatim(change)] if change else [line]
     return "\n\n".join(blocks)
 
 
@@ -106,7 +106,8 @@ def asking(caller: Caller, review: Review) -> str:
 def listed(caller: Caller, review: Review, most: int = _MOST_LEFT_LISTED) -> str:
     """The rows that have not been applied."""
     how = caller.words("review.how" if isinstance(caller, ChatCaller) else "review.how_cli")
-    return "\n\n".join([_short(caller, review.left, most), *[how] * review.has_fixes])
+    rows = _short(caller, review.left, most)
+    return f"{rows}\n\n{how}" if review.has_fixes else rows
 
 
 def applied(caller: Caller, result: "Applied") -> str:
@@ -114,9 +115,10 @@ def applied(caller: Caller, result: "Applied") -> str:
     if result.change:
         numbers = " ".join(f"#{number}" for number in rows_in(result.change))
         elsewhere = isinstance(caller, ChatCaller) and caller.chat.bot != review.bot
-        lines += [words("review.applied", bot=review.bot, numbers=numbers)]
-        lines += [wording.receipt(caller, result.change, hint=not elsewhere)]
-        lines += [words("review.undo_there", bot=review.bot)] * elsewhere
+        lines.append(words("review.applied", bot=review.bot, numbers=numbers))
+        lines.append(wording.receipt(caller, result.change, hint=not elsewhere))
+        if elsewhere:
+            lines.append(words("review.undo_there", bot=review.bot))
     else:
         lines.append(words("review.nothing_applied"))
     lines += [why_passed(caller, number, passed) for number, passed in result.passed.items()]

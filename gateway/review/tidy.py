@@ -13,7 +13,7 @@ from gateway.memories.entries import MOST_AT_ONCE
 from gateway.memories.numbers import entry_numbered
 from gateway.memories.proposal import propose
 from gateway.memories.reach import off_loop, scope_named, scopes_to_read
-from gateway.memories.write import Outcome, author_of, write
+from gateway.memories.write import Outcome, author_of, write_edits
 from gateway.review import reports
 from gateway.review.asking import Asker, Nonsense, pieces
 from gateway.review.kept import check_may_review
@@ -86,11 +86,7 @@ async def offer(caller: Caller, scope: str = "", numbers: Sequence[int] = ()) ->
 
 async def accept(caller: Caller, tidying: Tidying) -> Outcome:
     """Refused if any of its entries has changed meanwhile."""
-
-    async def plan() -> Sequence[Edit]:
-        return tidying.edits
-
-    return await write(caller, plan)
+    return await write_edits(caller, tidying.edits)
 
 
 async def _chosen(caller: Caller, numbers: Sequence[int]) -> list[Entry]:
@@ -126,7 +122,9 @@ def _edits(changes: Sequence[_Change], batch: Sequence[Entry]) -> list[Edit]:
         is_another = any(comparable(entry.text) == comparable(text) for entry in batch if entry not in sources)
         if is_another or not _is_made_of(text, sources):
             raise Nonsense
-        edits += [*map(Remove, rest), *[Replace(first, text)] * (text != first.text)]
+        edits += map(Remove, rest)
+        if text != first.text:
+            edits.append(Replace(first, text))
     return edits
 
 

@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from memory.directory.manifest import LONGEST_BOT_FILE
-from memory.directory.reader import BOM, BOT_FILE, LARGEST_FILE, Directory, plain, read_stored, with_newline
-from memory.document import split_lines
+from memory.directory.reader import BOT_FILE, LARGEST_FILE, Directory, plain, read_stored
+from memory.document import BOM, newline_of, split_lines
 from memory.errors import MemoryRefused
 from memory.files import make_folder, write_bytes, write_text
 from memory.patch import Patch, digest
@@ -78,12 +78,12 @@ def _in_style_of(stored: str, text: str) -> tuple[str, str]:
     """The text as it is to be stored, and the lines that are new. The others keep their bytes."""
     bom = BOM if stored.startswith(BOM) else ""
     old, new = split_lines(stored.removeprefix(BOM)), split_lines(text)
-    newline = (old[0][len(old[0].rstrip("\r\n")) :] if old else "") or "\n"
+    matcher = SequenceMatcher(None, split_lines(plain(stored)), new)
     lines, added = [], []
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, list(map(with_newline, old)), new).get_opcodes():
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
         if kind == "equal":
             lines += old[start:end]
         else:
             added += new[new_start:new_end]
-            lines += [with_newline(line, newline) for line in new[new_start:new_end]]
+            lines += [line.replace("\n", newline_of(old)) for line in new[new_start:new_end]]
     return bom + "".join(lines), "".join(added)

@@ -1,6 +1,7 @@
 """Listing, reading and searching a bot's directory. Paths are relative to it, with `/`. All of it blocks."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +9,12 @@ from itertools import islice
 from pathlib import Path, PurePath
 
 from memory.directory.confine import confined
-from memory.document import split_lines
+from memory.document import BOM
 from memory.errors import MemoryRefused
 from memory.files import read_text
 from memory.patch import digest
 
 BOT_FILE = "BOT.md"
-BOM = "\ufeff"
 LARGEST_FILE = 1_000_000  # In bytes.
 MOST_SEARCHED = 5_000
 
@@ -141,12 +141,7 @@ def read_stored(path: Path, name: str) -> str | None:
 
 
 def plain(stored: str) -> str:
-    return "".join(map(with_newline, split_lines(stored.removeprefix(BOM))))
-
-
-def with_newline(line: str, newline: str = "\n") -> str:
-    bare = line.rstrip("\r\n")
-    return line if bare == line else bare + newline
+    return re.sub(r"\r\n?", "\n", stored.removeprefix(BOM))
 
 
 def folded(text: str) -> str:

@@ -68,7 +68,7 @@ class _Shelves:
 
     def needed_in_main(self) -> int:
         index = [len(topic) + _INDEX_LINE for topic in self._used if topic]
-        return sum(index) + _INDEX_HEADING * bool(index) + SPARE * self._overflowed
+        return sum(index) + (_INDEX_HEADING if index else 0) + (SPARE if self._overflowed else 0)
 
     def _choices(self, note: Note) -> Iterator[str]:
         if note.topic:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
+from memory.document import BOM
 from memory.entry import read_date
 from memory.importers.found import Found, Note, NotImportable
 from memory.importers.outline import Outline
@@ -60,7 +61,7 @@ class Reader:
         self._characters = self._lines = 0
 
     def take(self, text: str, path: Path | None, topic: str = "", depth: int = 0) -> None:
-        lines = text.removeprefix("\ufeff").splitlines()
+        lines = text.removeprefix(BOM).splitlines()
         self._characters, self._lines = self._characters + len(text), self._lines + len(lines)
         if self._characters > MOST_CHARACTERS or self._lines > MOST_LINES:
             raise NotImportable("too_large", characters=MOST_CHARACTERS, lines=MOST_LINES)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 from memory.directory.reader import BOT_FILE, File, folded
 from memory.document import split_lines
@@ -39,9 +40,10 @@ def parts_of(file: File, subjects: Mapping[int, str], taken: Sequence[str]) -> t
         groups.setdefault(one_line(subjects.get(at, ""))[:40], {})[at] = section
     parts = []
     for subject, entries in groups.items():
-        base = "-".join([stem, *(words := re.findall(r"\w+", folded(subject)))])
+        words = re.findall(r"\w+", folded(subject))
+        base = "-".join([stem, *words])
         for run in _runs(entries):
-            candidates = (f"{base}-{number}.md" if number else f"{base}.md" for number in range(not words, 10**6))
+            candidates = (f"{base}-{number}.md" if number else f"{base}.md" for number in count(0 if words else 1))
             path = next(name for name in candidates if folded(name) not in names)
             names.add(folded(path))
             parts.append(Part(path, subject or posixpath.basename(path).removesuffix(".md"), run))
@@ -63,7 +65,7 @@ def carry_out(split: Split, texts: Mapping[str, str | None]) -> dict[str, str]:
     # The file may itself be a part of an earlier split.
     outdated = rf"^- .* — {re.escape(posixpath.basename(split.path))}\n"
     index = re.sub(outdated, "", texts.get(split.index) or "# Index\n\n", flags=re.MULTILINE)
-    new[split.index] = index + "\n" * (not index.endswith("\n")) + "".join(lines)
+    new[split.index] = index.removesuffix("\n") + "\n" + "".join(lines)
     new[BOT_FILE] = _with_rule(texts.get(BOT_FILE) or "", split)
     return new
 
