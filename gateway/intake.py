@@ -11,6 +11,7 @@ from channels.protocol import LONGEST_MESSAGE, Incoming, Sender
 from gateway import commands, summoning
 from gateway.access import OWNER
 from gateway.accounts import Account
+from gateway.commands.importing import import_memory
 from gateway.commands.people import allow
 from gateway.errors import Refused, explain
 from gateway.home import Home
@@ -84,7 +85,7 @@ class Intake:
         lane = inbox.urgent_lane(chat.id) if is_urgent else inbox.chat_lane(chat.id)
         kind: inbox.Kind = "command" if typed else "message"
         item = inbox.Item(account.id, message.id, lane, chat.id, sender.id, person, kind, text, message.sent_at)
-        item = replace(item, attachments=message.attachments, quote=message.quote)
+        item = _if_for_import(tx, replace(item, attachments=message.attachments, quote=message.quote))
 
         items = [
             replace(item, bot=each.bot, text=each.task, kind="command" if task else "message")
@@ -130,6 +131,15 @@ def is_allow(text: str) -> bool:
     """`/allow` is the one thing that is heard in a group chat which is not allowed."""
     typed = commands.parse(text)
     return typed is not None and typed.command is allow
+
+
+def _if_for_import(tx: Tx, item: inbox.Item) -> inbox.Item:
+    """Phones cannot caption a file. One that follows a bare /import is that command's, and the model never sees it."""
+    is_lone_file = not item.text.strip() and [each.kind for each in item.attachments] == ["file"]
+    before = inbox.just_before(tx, item) if is_lone_file else None
+    if before and commands.parse(before.text) == commands.Typed(import_memory, ""):
+        return replace(item, kind="command", text=before.text, bot=before.bot)
+    return item
 
 
 def _awaits_caption(message: Incoming) -> bool:

@@ -1,7 +1,7 @@
 """Everything that awaits an answer: people's messages and due rules, in lanes that are each served in order."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -12,6 +12,7 @@ from gateway.store.database import Row, Tx, from_ms, to_ms
 Kind = Literal["message", "command", "rule", "approval"]
 State = Literal["waiting", "done", "refused", "set_aside"]
 
+JUST_BEFORE = timedelta(minutes=10)
 _FOLLOWER = " +"
 _EXTRAS = TypeAdapter(tuple[tuple[Attachment, ...], Quote | None])
 
@@ -102,3 +103,14 @@ def item_of(row: Row) -> Item:
     head = (row["account"], row["key"], row["lane"], row["chat"], row["sender"], row["person"])
     attachments, quote = _EXTRAS.validate_json(row["extras"]) if row["extras"] else ((), None)
     return Item(*head, row["kind"], row["text"], from_ms(row["at"]), row["rule"], attachments, quote, row["bot"])
+
+
+def just_before(tx: Tx, item: Item) -> Item | None:
+    """The same sender's previous message in that chat, if it is recent. `item` need not be stored yet."""
+    select = """
+        SELECT * FROM inbox WHERE chat = :chat AND sender = :sender AND kind IN ('message', 'command')
+          AND id <= coalesce((SELECT id - 1 FROM inbox WHERE account = :account AND key = :key), id)
+        ORDER BY id DESC LIMIT 1
+    """
+    row = tx.execute(select, vars(item)).fetchone()
+    return item_of(row) if row and item.at - from_ms(row["at"]) <= JUST_BEFORE else None
