@@ -10,8 +10,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import aiohttp
-
 from gateway.models.endpoint import Endpoint
 from gateway.models.faults import Fault, classify
 from gateway.models.interface import Failure
@@ -118,6 +116,8 @@ def _headers(sdk: ModuleType, endpoint: Endpoint) -> dict[str, str]:
 
 
 def _hung_up(error: Exception) -> bool:
+    import aiohttp  # Most commands never call a model, and it would be a quarter of their start-up.
+
     cause = error.__cause__ and error.__cause__.__cause__  # Beneath the SDK's error is httpx's, then aiohttp's.
     dropped = isinstance(cause, aiohttp.ServerDisconnectedError | aiohttp.ClientOSError | ConnectionResetError)
     return dropped and not isinstance(cause, aiohttp.ClientConnectorError)
