@@ -39,6 +39,7 @@ class Attachment:
 class Content:
     text: str = ""
     attachments: tuple[Attachment, ...] = ()
+    by_person: bool = False  # Of a message that was looked up: the platform says that no bot wrote it.
 
 
 @dataclass(frozen=True)
