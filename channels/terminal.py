@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -23,8 +23,8 @@ class Screen(Protocol):
 
 
 class TerminalChannel:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, find_file: Callable[[str], Path]) -> None:
+        self._host, self._find_file = host, find_file
         self._screens: list[Screen] = []
 
     @contextmanager
@@ -36,7 +36,7 @@ class TerminalChannel:
             self._screens.remove(screen)
 
     async def hear(self, text: str, at: datetime, attachments: tuple[Attachment, ...] = ()) -> None:
-        """An attachment's `ref` is the path where the gateway has put it."""
+        """An attachment's `ref` is what `find_file` knows it by."""
         message = Incoming(uuid.uuid4().hex, TERMINAL_CHAT, Sender(TERMINAL_USER), at, text, attachments=attachments)
         await self._host.accept([message])
 
@@ -44,7 +44,7 @@ class TerminalChannel:
         if (attachment.size or 0) > most_bytes:
             raise TooLarge
         try:
-            return await asyncio.to_thread(Path(attachment.ref).read_bytes)
+            return await asyncio.to_thread(self._find_file(attachment.ref).read_bytes)
         except OSError as error:
             raise Rejected(error.strerror) from error
 

@@ -3,18 +3,20 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from functools import partial
+from datetime import timedelta
 
 import aiohttp
 import structlog
 
 from channels.protocol import Channel, Health
+from gateway.approvals import settle
 from gateway.delivery import Delivery
 from gateway.dispatcher import Dispatcher
 from gateway.errors import Refused, explain
 from gateway.home import Home
 from gateway.intake import Intake
 from gateway.links import Links
+from gateway.mcp.servers import in_use
 from gateway.responder import Responder
 from gateway.rules.sweep import sweep
 from gateway.store import inbox, outbox, turns
@@ -35,7 +37,7 @@ class Gateway:
         self.links = Links(home, http, Intake(home, self._wake_lane), self._on_connected)
         self.delivery = Delivery(home, self.links.channel)
         self.dispatcher = Dispatcher(home, Responder(home, self.delivery, self), self.delivery)
-        self.alarm = Alarm(partial(sweep, home, self._wake_lane))
+        self.alarm = Alarm(self._sweep)
         self._connected: set[str] = set()
         self._settings_version: object = None
         self._catching_up = asyncio.Lock()
@@ -70,7 +72,7 @@ class Gateway:
                 if account.platform == "terminal" or not self._terminal_only
             }
             await self.links.follow(served)
-            await home.mcp.keep_only(home.settings.mcp)
+            await home.mcp.keep_only(in_use(home.settings))
             for account in list(self._connected):
                 await home.db.write(outbox.release_account, account)
                 self._connected.discard(account)
@@ -101,6 +103,10 @@ class Gateway:
             log.error("the last good settings stay in force", cause=explain(refusal, self.home.words))
         except OSError as error:
             log.error("the last good settings stay in force", cause=str(error))
+
+    async def _sweep(self) -> timedelta | None:
+        await settle.expire(self.home)
+        return await sweep(self.home, self._wake_lane)
 
     def _wake_lane(self, lane: str, after: float = 0) -> None:
         self.dispatcher.wake(lane, after)

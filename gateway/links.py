@@ -30,7 +30,7 @@ def open_channel(account: Account, http: aiohttp.ClientSession, host: Host) -> C
             return FeishuChannel(settings, http, host)
         case WeChatSettings() as settings:
             return WeChatChannel(settings, http, host)
-    return TerminalChannel(host)
+    raise ValueError(f"{account.id} is on no platform")
 
 
 class Link:
@@ -40,7 +40,11 @@ class Link:
         self._links, self.account = links, account
         self.health = Health(State.CONNECTING)
         self.owner_to_be_told = False
-        self.channel = open_channel(account, links.http, self)
+        self.channel = (
+            TerminalChannel(self, links.home.paths.kept)
+            if account.platform == "terminal"
+            else open_channel(account, links.http, self)
+        )
         self.task = asyncio.create_task(self._run())
 
     async def accept(self, messages: Sequence[Incoming], state: Mapping[str, str] | None = None) -> None:

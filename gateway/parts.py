@@ -17,6 +17,8 @@ _SPLIT_AT_ONCE = 1000  # Characters. Longer texts are split on a thread.
 
 async def parts_of(home: Home, chat: Chat, letter: Letter, channel: Channel) -> list[Outgoing]:
     reply_to = letter.reply_to if chat.address.is_group else ""
+    if letter.file:
+        letter = replace(letter, file=str(home.paths.kept(letter.file)))
     parts = []
     for number, piece in enumerate(await pieces_of(letter, channel) or ["…"]):
         text, file = (piece.name, piece) if isinstance(piece, File) else (piece, None)

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import platformdirs
 
@@ -62,6 +62,10 @@ class Paths:
 
     def attachments(self, conversation: int) -> Path:
         return self.all_attachments / str(conversation)
+
+    def kept(self, stored: str) -> Path:
+        """The attachment that a row names. Old rows hold a whole path, from any system and any data directory."""
+        return self.all_attachments.joinpath(*PureWindowsPath(stored).parts[-2:])
 
     def workspace(self, bot: str) -> Path:
         return self.root / "workspaces" / bot
