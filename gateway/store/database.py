@@ -91,6 +91,7 @@ class Database:
         self._connection.execute("PRAGMA journal_mode = WAL")
         self._connection.execute("PRAGMA foreign_keys = ON")
         self._connection.execute("PRAGMA secure_delete = ON")
+        self._connection.execute("PRAGMA temp_store = MEMORY")  # Or what a savepoint keeps would spill into /tmp.
 
     async def _run(self, work: Callable[[], T], *, writes: bool) -> T:
         done = asyncio.get_running_loop().create_future()
