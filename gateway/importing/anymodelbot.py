@@ -16,7 +16,7 @@ from gateway.importing.batch import Preview, is_shared, placed_in, refusing, sec
 from gateway.memories.reach import off_loop, sees_all
 from gateway.memories.write import Outcome
 from gateway.paths import write_private
-from gateway.store.importing import TheirBot, anymodelbot_bots
+from gateway.store.anymodelbot import TheirBot, anymodelbot_bots
 from memory.directory.manifest import LONGEST_BOT_FILE
 from memory.files import make_folder
 from memory.importers.anymodelbot import Folder, left_out

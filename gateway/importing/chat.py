@@ -1,9 +1,10 @@
 """An import from a chat: finding what was sent, and leaving it as one numbered request."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 
+from channels.protocol import Attachment
 from gateway.approvals.ask import ask
 from gateway.attachments.kept import keep
 from gateway.attachments.quotes import find_quoted
@@ -13,10 +14,7 @@ from gateway.errors import Refused
 from gateway.importing import batch, wording
 from gateway.memories.proposal import MemoryProposal
 from gateway.memories.reach import open_scopes
-from gateway.store import outbox
-from gateway.store.importing import sent_before
-
-JUST_BEFORE = timedelta(minutes=10)
+from gateway.store import inbox, outbox
 
 _ASKS_FOR_PROMPT = ("prompt", "--prompt", "—prompt", "提示词")
 
@@ -28,7 +26,19 @@ async def offer(caller: ChatCaller, pasted: str) -> str:
     if caller.in_group:
         raise Refused("importing.not_in_group")
     open_scopes(caller)
-    preview = await batch.preview(caller, await _source(caller, pasted))
+    [command] = caller.items
+    if pasted or command.attachments or command.quote:
+        return await _offer(caller, await _source(caller, command, pasted))
+    # Intake hands the file that follows to this command, so the chat's model never reads it.
+    before = await caller.home.db.read(inbox.just_before, command)
+    if not (before and before.kind == "message" and _is_one_document(before.attachments)):
+        return caller.words("importing.send_it")
+    reply = await _offer(caller, await _text_of(caller, before.attachments[0]))
+    return "\n\n".join(filter(None, [reply, caller.words("importing.was_read")]))
+
+
+async def _offer(caller: ChatCaller, text: str) -> str:
+    preview = await batch.preview(caller, text)
     summary, is_all = wording.abridged(caller, preview)
     if not is_all:
         await _send_file(caller, wording.whole(caller, preview))
@@ -40,21 +50,25 @@ async def offer(caller: ChatCaller, pasted: str) -> str:
     return caller.words("importing.waiting", number=request.id) if preview.had_prose else ""
 
 
-async def _source(caller: ChatCaller, pasted: str) -> str:
-    [command] = caller.items
+async def _source(caller: ChatCaller, command: inbox.Item, pasted: str) -> str:
     text, attachments = pasted, command.attachments
-    if command.quote:
+    if command.quote and not attachments:
         if not (quoted := await find_quoted(caller, command.quote, command.person)):
             raise Refused("attachments.quote_unavailable")
-        text, attachments = pasted or quoted.content.text, (*attachments, *quoted.content.attachments)
-    elif not (pasted or attachments):
-        before = await caller.home.db.read(sent_before, command)
-        attachments = before.attachments if before and command.at - before.at <= JUST_BEFORE else ()
+        text, attachments = pasted or quoted.content.text, quoted.content.attachments
     if text and not attachments:
         return text
-    if pasted or len(attachments) != 1 or form_of(attachments[0]) != "document":
+    if pasted or not _is_one_document(attachments):
         raise Refused("importing.usage")
-    text, limit = await Reader(caller).text(attachments[0]), caller.settings.attachments.max_characters
+    return await _text_of(caller, attachments[0])
+
+
+def _is_one_document(attachments: Sequence[Attachment]) -> bool:
+    return [form_of(each) for each in attachments] == ["document"]
+
+
+async def _text_of(caller: ChatCaller, file: Attachment) -> str:
+    text, limit = await Reader(caller).text(file), caller.settings.attachments.max_characters
     if len(text) > limit:  # The reader may have stopped short of its end.
         raise Refused("importing.file_too_long", limit=limit)
     return text

@@ -53,12 +53,40 @@ async def test_a_long_preview_is_short_on_the_phone_and_whole_in_a_file(world):
     assert all(f"第{n}条" in file.data.decode() for n in range(60))
 
 
-async def test_a_file_is_taken_from_the_message_before_or_from_a_quote(world):
+@pytest.mark.parametrize("who", [ANN, ANN_WX])
+async def test_files_that_follow_the_command_are_imported_and_never_reach_the_model(world, who):
+    await world.start_inside()
+    phone = FeishuPhone(world.feishu, APP, ANN) if who == ANN else WeChatPhone(world.wechat, world.token, ANN_WX)
+    assert "现在请发文件" in await world.ask("／导入", who)
+    await exchange(world, phone.send_file("MEMORY.md", "- 养猫\n- 密码是 hunter22\n".encode()))
+    await exchange(world, phone.send_file("USER.md", "- 早起\n".encode()))
+    assert "现在请发文件" in await world.ask("/import", who)
+    for number in (1, 2):
+        await world.ask(f"/ok {number}", who)
+    assert saved(world) == [("add", "养猫"), ("add", "早起")]
+    assert not world.model.calls
+    assert "hunter22" not in repr([world.shown(who), world.sql("SELECT * FROM requests")])
+
+    await exchange(world, phone.send_file("报告.md", "季度报告".encode()))
+    assert "季度报告" in world.model.calls[-1].prompt
+
+
+async def test_the_wait_for_a_file_is_the_senders_own_and_ends_after_ten_minutes(world):
+    await world.start_inside()
+    await world.ask("/import")
+    await exchange(world, FeishuPhone(world.feishu, APP, BO).send_file("a.md", "- 养猫\n".encode()))
+    world.sql("UPDATE inbox SET at = at - 11 * 60 * 1000")
+    await exchange(world, FeishuPhone(world.feishu, APP, ANN).send_file("a.md", "- 早起\n".encode()))
+    assert (len(world.model.calls), world.sql("SELECT 1 FROM requests")) == (2, [])
+
+
+async def test_a_file_is_taken_from_the_message_before_with_a_warning_or_from_a_quote(world):
     await world.start_inside()
     phone = FeishuPhone(world.feishu, APP, ANN)
     sent = await exchange(world, phone.send_file("MEMORY.md", "\ufeff养猫\r\n§\r\n早起\r\n".encode()))
-    assert "将导入 2 条" in await world.ask("/import")
-    assert "先发一个文件" in await world.ask("/import")
+    reply = await world.ask("/import")
+    assert ("将导入 2 条" in reply, "下次请先发" in reply) == (True, True)
+    assert "现在请发文件" in await world.ask("/import")
     await exchange(world, world.feishu.say(APP, ANN, "/import", reply_to=sent))
     await world.ask("/ok 2")
     assert saved(world) == [("add", "养猫"), ("add", "早起")]

@@ -1,4 +1,4 @@
-"""What an import reads: AnyModelBot's table of bots, and the message that `/import` follows."""
+"""AnyModelBot's table of bots, for an import."""
 
 import shutil
 import sqlite3
@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gateway.errors import Refused
-from gateway.store import inbox
-from gateway.store.database import Tx
 
 
 @dataclass(frozen=True)
@@ -33,14 +31,3 @@ def anymodelbot_bots(database: Path) -> list[TheirBot]:
                 return [TheirBot(*(str(value or "") for value in row)) for row in rows]
         except sqlite3.DatabaseError as error:
             raise Refused("importing.bad_database", file=database, cause=error) from error
-
-
-def sent_before(tx: Tx, item: inbox.Item) -> inbox.Item | None:
-    """The same sender's previous message in that chat."""
-    select = """
-        SELECT * FROM inbox WHERE chat = :chat AND sender = :sender AND kind IN ('message', 'command')
-          AND id < (SELECT id FROM inbox WHERE account = :account AND key = :key)
-        ORDER BY id DESC LIMIT 1
-    """
-    row = tx.execute(select, vars(item)).fetchone()
-    return inbox.item_of(row) if row else None
