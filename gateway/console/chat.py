@@ -45,7 +45,9 @@ class PlainText:
         return text
 
     async def message(self, bubble: Bubble) -> str:
-        return self.home.words("console.file_at", name=bubble.text, path=bubble.file) if bubble.file else bubble.text
+        if not bubble.file:
+            return bubble.text
+        return self.home.words("console.file_at", name=bubble.text, path=self.home.paths.kept(bubble.file))
 
 
 def channel_of(gateway: Gateway, bot: str) -> TerminalChannel:

@@ -36,7 +36,7 @@ class Letter:
     was_held: bool = False
     reply_to: str = ""
     request: int = 0  # The number of the request that it asks about.
-    file: str = ""  # The path of a file to send, under the name in `text`.
+    file: str = ""  # A file to send under the name in `text`. `Paths.kept` finds it.
     draft: str = ""  # The channel's own record of a draft that it shows.
     rule: int = 0  # The rule that it comes from, or is about.
     repeats: bool = False  # That rule's next letter of this kind makes it stale.

@@ -18,7 +18,7 @@ class Bubble:
     from_person: bool = False
     attached: tuple[str, ...] = ()  # The names of the person's files.
     key: str = ""  # Of the bot's letter.
-    file: str = ""  # The path of the file that it sent, under the name in `text`.
+    file: str = ""  # As in its letter.
     request: int = 0
 
 

@@ -1,4 +1,4 @@
-"""Chromium against the real process. A test fails on any error in the browser's console, and on any outside request."""
+"""Chromium against the gateway. A test fails on any error in the browser's console, and on any outside request."""
 
 import shutil
 
@@ -43,7 +43,7 @@ def visit(world, page):
 
     async def go(path=""):
         if not (world.process or world.gateway):
-            await world.start()
+            await world.start_inside()
         url = world.read("homing.url")
         if not page.url.startswith(url):
             await page.goto(f"{url}/login?token={world.read('ui-token')}")

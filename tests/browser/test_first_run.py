@@ -11,6 +11,7 @@ pytestmark = pytest.mark.browser
 
 async def test_three_steps_lead_from_nothing_to_a_reply_on_the_phone(world, visit):
     world.settings = {"language": "en", "console": {"port": 0}}
+    await world.start()
     page = await visit()
     model, app = page.locator("#model"), page.locator("#app")
 

@@ -3,7 +3,6 @@
 import asyncio
 import uuid
 from dataclasses import dataclass
-from pathlib import Path
 
 from aiohttp import web
 
@@ -20,6 +19,7 @@ from gateway.console.files import file_response, is_picture
 from gateway.console.forms import Form, Upload
 from gateway.console.visit import Routes, Visit
 from gateway.errors import Refused
+from gateway.paths import Paths
 from gateway.store import chats, transcripts
 from gateway.store.chats import Chat, Conversation
 from gateway.store.database import Tx
@@ -66,8 +66,7 @@ async def say(visit: Visit) -> web.Response:
         raise Refused("console.too_many_files", limit=MOST_ATTACHMENTS)
     _, conversation = await home.db.write(_place, bot)
     try:
-        folder = home.paths.attachments(conversation.id)  # It goes when the conversation is erased.
-        attachments = tuple([await asyncio.to_thread(_keep, folder, upload) for upload in message.files])
+        attachments = tuple([await asyncio.to_thread(_keep, home.paths, conversation, each) for each in message.files])
         await chat.channel_of(visit.gateway, bot).hear(message.text, home.now(), attachments)
     except (NotStored, OSError) as error:
         raise Refused("chat.not_stored", cause=error) from None
@@ -87,7 +86,7 @@ async def download(visit: Visit) -> web.FileResponse:
     letter = await visit.home.db.read(transcripts.letter_in, terminal_account(_bot(visit)), visit.query(_With).key)
     if not (letter and letter.file):
         raise Refused("console.no_page")
-    return file_response(Path(letter.file), letter.text)
+    return file_response(visit.home.paths.kept(letter.file), letter.text)
 
 
 @dataclass(frozen=True)
@@ -133,6 +132,9 @@ async def _waiting(visit: Visit) -> dict[int, Request]:
     return {request.id: request for request in await settle.waiting_for(visit.owner())}
 
 
-def _keep(folder: Path, upload: Upload) -> Attachment:
-    keep(path := folder / f"{uuid.uuid4().hex}.upload", upload.data)
-    return Attachment("image" if is_picture(upload.name) else "file", str(path), upload.name, len(upload.data))
+def _keep(paths: Paths, conversation: Conversation, upload: Upload) -> Attachment:
+    """Among the conversation's files, so that it goes when that is erased."""
+    path = paths.attachments(conversation.id) / f"{uuid.uuid4().hex}.upload"
+    keep(path, upload.data)
+    ref = path.relative_to(paths.root).as_posix()
+    return Attachment("image" if is_picture(upload.name) else "file", ref, upload.name, len(upload.data))

@@ -38,3 +38,8 @@ async def test_a_review_is_shown_and_accepted_on_the_overview_without_a_command(
     said = (await console.post("/requests/1/ok"))["said"]
     assert re.search("take it back in Memory.*Review page", said, re.DOTALL)
     assert not COMMAND.search(said)
+
+
+@pytest.mark.parametrize("other_name", ["定时任务", "通道", "提供方"])
+def test_a_rule_a_channel_and_a_provider_each_have_one_name_in_chinese(other_name):
+    assert [key for key, line in catalogue("zh").items() if other_name in line] == []
