@@ -79,4 +79,4 @@ async def _send_file(caller: ChatCaller, text: str) -> None:
     path = home.paths.attachments(caller.conversation.id) / f"{caller.key}.txt"
     await asyncio.to_thread(keep, path, text.encode())
     letter = outbox.Letter(outbox.key_for("import", caller.key), caller.chat.id, "notice", name, home.now())
-    await home.db.write(outbox.add, replace(letter, file=str(path)))
+    await home.db.write(outbox.add, replace(letter, file=path.relative_to(home.paths.root).as_posix()))
