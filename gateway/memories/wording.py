@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from gateway.caller import Caller, ChatCaller
 from gateway.errors import explain
-from gateway.markup import literal as literal
-from gateway.markup import verbatim as verbatim
+from gateway.markup import literal, verbatim
 from gateway.settings.schema import MemorySettings
 from gateway.store.requests import Request
 from memory.changes import ChangeSet, Difference, FileChange
