@@ -124,9 +124,12 @@ def _end_undone(tx: Tx, request: Request, state: requests.State, why: str, now: 
 
 def _tell_model(tx: Tx, request: Request, fate: str, now: datetime) -> None:
     """It would otherwise go on believing that the request waits. Of a review it never knew."""
-    if request.chat is not None and request.kind != reviews.KIND:
-        conversation = chats.current_conversation(tx, replace(chats.get(tx, request.chat), bot=request.bot))
-        history.add_aside(tx, conversation.id, now, f"Request {request.id} {fate}.")
+    if request.chat is None or request.kind == reviews.KIND:
+        return
+    chat = replace(chats.get(tx, request.chat), bot=request.bot)
+    if outbox.predates_incognito(tx, letter_key(request), chat.id):
+        chat = replace(chat, incognito=False)
+    history.add_aside(tx, chats.current_conversation(tx, chat).id, now, f"Request {request.id} {fate}.")
 
 
 def _tell_asker(tx: Tx, caller: Caller, request: Request, text: str) -> None:

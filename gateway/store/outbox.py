@@ -80,6 +80,12 @@ def state_of(tx: Tx, key: str) -> State | None:
     return row["state"] if row else None
 
 
+def predates_incognito(tx: Tx, key: str, chat: int) -> bool:
+    """Whether the chat has gone incognito since that letter was written."""
+    select = "SELECT 1 FROM outbox, chats WHERE key = ? AND chats.id = ? AND outbox.id <= incognito_outbox"
+    return tx.execute(select, (key, chat)).fetchone() is not None
+
+
 def kept_draft(tx: Tx, key: str) -> str:
     row = tx.execute("SELECT draft FROM outbox WHERE key = ?", (key,)).fetchone()
     return str(row["draft"]) if row else ""

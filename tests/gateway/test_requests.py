@@ -45,3 +45,12 @@ async def test_a_yes_that_could_not_be_carried_out_is_told(asked):
     asked.write("memory/bots/assistant/MEMORY.md", "- 办公室在三楼东\n")
     await asked.ask("/ok 2")
     assert "Request 2 could not be carried out" in await told(asked)
+
+
+async def test_it_is_the_conversation_that_asked_that_is_told_and_not_an_incognito_one(asked):
+    await asked.ask("/incognito")
+    await asked.pass_time(hours=13)
+    await until(lambda: asked.sql("SELECT 1 FROM requests WHERE state = 'expired'"))
+    assert "Request 1" not in await told(asked)
+    await asked.ask("/incognito off")
+    assert "Request 1 expired" in await told(asked)
