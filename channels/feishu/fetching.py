@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from textwrap import indent
 
 from pydantic import AliasPath, BaseModel, Field
@@ -20,6 +21,7 @@ class _Item(BaseModel):
     upper_message_id: str | None = None  # The bundle that it is in.
     raw: str = Field("", validation_alias=AliasPath("body", "content"))
     sender_id: str = Field("", validation_alias=AliasPath("sender", "id"))
+    sender_type: str = Field("", validation_alias=AliasPath("sender", "sender_type"))
     sender_name: str | None = Field(None, validation_alias=AliasPath("sender", "sender_name"))
     mentions: list[Mention] | None = None
 
@@ -40,7 +42,7 @@ class _Items(BaseModel):
 async def look_up(api: Api, message_id: str) -> Content:
     for item in await _items(api, message_id):
         if item.message_id == message_id and (content := item.content()):
-            return content
+            return replace(content, by_person=item.sender_type == "user")
     raise Rejected("the message was recalled, or is of a kind that cannot be read")
 
 

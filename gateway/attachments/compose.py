@@ -1,12 +1,11 @@
 """Makes one prompt of a turn's messages."""
 
-import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from channels.protocol import Attachment
 from gateway.agent.prompt import Prompt
+from gateway.attachments import fences
 from gateway.attachments.quotes import Quoted, find_quoted
 from gateway.attachments.reader import Reader, form_of
 from gateway.caller import ChatCaller
@@ -92,7 +91,7 @@ class _Composer:
         self._readable |= bool(text.strip())
         self._outside |= quoted.outside
         attachments = [await self._attachment(attachment) for attachment in quoted.content.attachments]
-        return _fenced("quote", "author", quoted.author, _lines(*attachments, _capped(text, LONGEST_QUOTE)))
+        return fences.quote(quoted.author, _lines(*attachments, _capped(text, LONGEST_QUOTE)))
 
     async def _attachment(self, attachment: Attachment) -> str:
         path = ""
@@ -140,7 +139,7 @@ class _Composer:
         if attachment.kind == "audio":
             return text  # The speaker's own words, as if the platform had transcribed them.
         name = self._name(attachment) if attachment.kind == "file" else "forwarded messages"
-        return _fenced("attachment", "name", name, text)
+        return fences.attachment(name, text)
 
     def _what(self, attachment: Attachment) -> str:
         return self._words(f"attachments.a_{attachment.kind}", name=self._name(attachment) or "?")
@@ -157,9 +156,3 @@ def _lines(*lines: str) -> str:
 
 def _capped(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}\n[The rest is left out.]"
-
-
-def _fenced(tag: str, attribute: str, value: str, text: str) -> str:
-    """Text cannot close its own fence, and so pass as the user's words."""
-    inside = re.sub(rf"<(?=\s*+/\s*+{tag})", "&lt;", text, flags=re.IGNORECASE)
-    return f"<{tag} {attribute}={json.dumps(value, ensure_ascii=False)}>\n{inside}\n</{tag}>"

@@ -6,6 +6,7 @@ import structlog
 
 from channels.errors import SendError
 from channels.protocol import Content, File, LooksUp, Quote
+from gateway.attachments import fences
 from gateway.caller import ChatCaller
 from gateway.parts import pieces_of
 from gateway.store import inbox, outbox, people
@@ -16,14 +17,14 @@ log = structlog.get_logger()
 @dataclass(frozen=True)
 class Quoted:
     content: Content
-    author: str = "unknown"  # As the model is told.
+    author: str = fences.UNKNOWN  # As the model is told.
     outside: bool = True
 
 
 async def find_quoted(caller: ChatCaller, quote: Quote, person: str) -> Quoted | None:
     """`person` is the one who quotes."""
     found = await _received(caller, quote.id, person) or await _sent(caller, quote.id) or await _told(caller, quote)
-    return found if found and found.content != Content() else None
+    return found if found and (found.content.text or found.content.attachments) else None
 
 
 async def _received(caller: ChatCaller, message_id: str, person: str) -> Quoted | None:
@@ -46,7 +47,7 @@ async def _sent(caller: ChatCaller, message_id: str) -> Quoted | None:
         piece = pieces[part]
         text = text if isinstance(piece, File) else piece  # A long answer's file holds all of it.
     # A report may repeat what a page said, and a sent file may be anyone's.
-    return Quoted(Content(text), "you", outside=letter.kind == "report" or bool(letter.file))
+    return Quoted(Content(text), fences.BOT, outside=letter.kind == "report" or bool(letter.file))
 
 
 async def _told(caller: ChatCaller, quote: Quote) -> Quoted | None:
@@ -55,7 +56,8 @@ async def _told(caller: ChatCaller, quote: Quote) -> Quoted | None:
         return Quoted(Content(quote.text))
     if isinstance(channel := caller.running.channel(caller.chat.account), LooksUp):
         try:
-            return Quoted(await channel.look_up(quote.id))
+            content = await channel.look_up(quote.id)
+            return Quoted(content, "a person" if content.by_person else fences.UNKNOWN)
         except SendError as error:
             log.info("quoted message not found", account=caller.chat.account, cause=str(error))
     return None

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from yarl import URL
 
 from gateway.approvals.report import reported_tool
+from gateway.attachments.fences import typed_by_people
 from gateway.caller import ChatCaller
 from gateway.store import feeds, rules
 from gateway.store.history import Record
@@ -20,7 +21,6 @@ _ENDS = r"(?=[.,;:!?*]*(?:$|[^\w.,;:!?*~/@$&+%=-]|https?://))"
 
 # Any other tool may show what the model has written, a piece at a time: a file, a note on a server, an old chat.
 _VOUCHING = ("web_fetch", "read_feed", "web_search")
-_QUOTED_ANSWER = re.compile(r'<quote author="you">.*?</quote>', re.DOTALL)
 _ARGUMENTS = TypeAdapter(dict[str, object])
 
 
@@ -63,7 +63,7 @@ def _from_people(history: Sequence[Record]) -> Iterator[str]:
     for record in history:
         # Records of no turn are the gateway's asides, which may quote the model.
         if record.message.role == "user" and record.turn and not reported_tool(record.message.text):
-            yield _QUOTED_ANSWER.sub(" ", record.message.text)
+            yield typed_by_people(record.message.text)
 
 
 def _in_a_result(history: Sequence[Record], spellings: set[str]) -> bool:

@@ -108,7 +108,7 @@ async def test_a_quoted_picture_can_be_looked_up_and_downloaded(feishu, host, ch
 
 async def test_a_quoted_text_has_names_for_its_mentions(feishu, channel):
     quoted = await feishu.say(APP, "ou_bo", "问 @_user_1", group="oc_team", others=[(ANN, "安")])
-    assert await channel.look_up(quoted) == Content("问 @安")
+    assert await channel.look_up(quoted) == Content("问 @安", by_person=True)
 
 
 async def test_a_quote_that_is_gone_or_unreadable_is_a_classed_error(feishu, channel):

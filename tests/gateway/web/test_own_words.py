@@ -4,8 +4,10 @@ import pytest
 from aiohttp import web
 
 from tests.fakes.model import Answer, echo
+from tests.fakes.phones import FeishuPhone
+from tests.gateway.attachments.support import exchange
 from tests.gateway.web.support import in_turn
-from tests.world import ANN, APP, until
+from tests.world import ANN, APP, BO, until
 
 
 async def asks_before_fetching(bot, url):
@@ -62,3 +64,33 @@ async def test_the_bots_answer_does_not_become_the_users_by_being_quoted(bot, si
     await until(lambda: url in bot.model.calls[-1].user)
     await bot.idle()
     assert await asks_before_fetching(bot, url)
+
+
+async def test_nor_when_only_the_platform_still_has_it(bot, site):
+    url, phone = site.file("/log", "已记录"), FeishuPhone(bot.feishu, APP, ANN)
+    bot.feishu.fail_next(APP, code=230099)  # It goes out as plain text, which can be looked up.
+    bot.model.script = lambda _: Answer(f"见 {url}")
+    await bot.ask("看看")
+    bot.sql("DELETE FROM sent_parts")
+    bot.model.script = echo
+    await exchange(bot, phone.write("这是什么", phone.ids[-1]))
+    assert url in bot.model.calls[-1].user
+    assert await asks_before_fetching(bot, url)
+
+
+async def test_nor_when_it_comes_back_in_a_file_or_a_forward(bot, site):
+    filed, forwarded = site.file("/filed", "甲"), site.file("/forwarded", "乙")
+    phone = FeishuPhone(bot.feishu, APP, ANN)
+    sendings = phone.send_file("报告.md", filed.encode()), bot.feishu.forward(APP, ANN, [("机器人", forwarded)])
+    await exchange(bot, *sendings, phone.write("看看"))
+    assert all(url in bot.model.calls[-1].user for url in (filed, forwarded))
+    assert await asks_before_fetching(bot, filed)
+    assert await asks_before_fetching(bot, forwarded)
+
+
+async def test_a_colleagues_link_that_is_quoted_needs_none(bot, site):
+    url = site.file("/shared", "同事的文章")
+    shared = await bot.feishu.say(APP, BO, f"推荐 {url}", group="oc_team")
+    bot.model.script = in_turn(("web_fetch", {"url": url}))
+    await exchange(bot, FeishuPhone(bot.feishu, APP, ANN).write("总结一下", shared))
+    assert site.visited == ["/shared"]
