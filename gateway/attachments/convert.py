@@ -9,6 +9,7 @@ import structlog
 
 from gateway.attachments import converter
 from gateway.attachments.converter import Exit
+from gateway.attachments.silk import SILK
 from gateway.errors import Refused
 
 _MOST_AT_ONCE = 2
@@ -22,6 +23,10 @@ log = structlog.get_logger()
 
 async def scale_picture(data: bytes) -> bytes:
     return await _convert(data, converter.PICTURE, 0, "attachments.bad_picture")
+
+
+async def silk_to_wav(data: bytes) -> bytes:
+    return await _convert(data, SILK, 0, "attachments.bad_recording")
 
 
 async def extract_text(data: bytes, suffix: str, characters: int) -> str:

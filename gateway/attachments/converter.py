@@ -9,6 +9,7 @@ from enum import IntEnum
 
 from gateway.attachments.documents import READERS
 from gateway.attachments.pictures import TooManyPixels, scaled
+from gateway.attachments.silk import SILK, as_wav
 
 PICTURE = ".jpg"
 MOST_SECONDS = 30
@@ -48,6 +49,8 @@ def _main(suffix: str, characters: str) -> int:
     try:
         if suffix == PICTURE:
             result = scaled(data)
+        elif suffix == SILK:
+            result = as_wav(data)
         else:
             result = _beginning(READERS[suffix](data), int(characters)).encode(errors="replace")
     except UnicodeDecodeError:

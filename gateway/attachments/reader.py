@@ -7,11 +7,12 @@ from typing import Literal
 
 from channels.errors import OutcomeUnknown, RetryLater, SendError, TooLarge
 from channels.protocol import Attachment, Downloads
-from gateway.attachments.convert import extract_text, scale_picture
+from gateway.attachments.convert import extract_text, scale_picture, silk_to_wav
 from gateway.attachments.converter import PICTURE
 from gateway.attachments.documents import READERS
 from gateway.attachments.kept import keep, place_of
 from gateway.attachments.pictures import PICTURES, suffix_of
+from gateway.attachments.silk import SILK
 from gateway.attachments.transcribe import transcribe
 from gateway.caller import ChatCaller
 from gateway.errors import Refused
@@ -19,7 +20,7 @@ from gateway.hands.workspace import Workspace
 from gateway.models.interface import Usage
 from gateway.usage import caps, spending
 
-_SOUNDS = (".flac", ".m4a", ".mp3", ".ogg", ".silk", ".wav")
+_SOUNDS = (".flac", ".m4a", ".mp3", ".ogg", ".wav", SILK)
 _RETRY_SECONDS = 0.5
 
 
@@ -90,11 +91,10 @@ class Reader:
     async def _speech(self, attachment: Attachment) -> str:
         if not (model := self._settings.transcription_model):
             raise Refused("attachments.no_transcriber")
-        suffix = _suffix(attachment) if _suffix(attachment) in _SOUNDS else ".ogg"
 
         async def fetch() -> bytes:
             await caps.check(self._caller, model)
-            heard = await transcribe(self._caller.settings, model, await self.fetch(attachment), suffix)
+            heard = await transcribe(self._caller.settings, model, *await self._recording(attachment))
             await spending.record(self._caller, model, Usage())
             return heard.encode()
 
@@ -102,6 +102,13 @@ class Reader:
         if not (text := await asyncio.to_thread(path.read_text, "utf-8")).strip():
             raise Refused("attachments.no_speech")
         return text
+
+    async def _recording(self, attachment: Attachment) -> tuple[bytes, str]:
+        """In a format that endpoints take, with its suffix."""
+        data, suffix = await self.fetch(attachment), _suffix(attachment)
+        if suffix == SILK:
+            return await silk_to_wav(data), ".wav"
+        return data, suffix if suffix in _SOUNDS else ".ogg"
 
     async def _kept(self, attachment: Attachment, suffix: str, fetch: Callable[[], Awaitable[bytes]]) -> Path:
         path = place_of(self._caller.home.paths, self._caller.conversation.id, attachment, suffix)

@@ -20,12 +20,11 @@ class _Transcript(BaseModel):
 async def transcribe(settings: Settings, model: str, audio: bytes, suffix: str) -> str:
     """Endpoints tell the format by the suffix."""
     provider, _, name = model.partition("/")
+    endpoint = resolve(settings, provider)
     form = aiohttp.FormData({"model": name})
     form.add_field("file", io.BytesIO(audio), filename=f"audio{suffix}")
     try:
-        async with direct.request(
-            resolve(settings, provider), "/audio/transcriptions", form, _MOST_SECONDS
-        ) as response:
+        async with direct.request(endpoint, "/audio/transcriptions", form, _MOST_SECONDS) as response:
             if response.status == 200:
                 return _Transcript.model_validate_json(await response.read()).text
             cause = f"HTTP {response.status}"

@@ -1,9 +1,12 @@
 """Small files of each format."""
 
 import io
+import math
+import struct
 
 import docx
 import openpyxl
+import pysilk
 from PIL import Image
 
 
@@ -14,6 +17,13 @@ def saved(thing, *format, **options):
 
 def picture(colour="red", size=(40, 30), format="PNG", mode="RGB", **options):
     return saved(Image.new(mode, size, colour), format, **options)
+
+
+def silk(seconds):
+    """A tone, as WeChat records it."""
+    samples = b"".join(struct.pack("<h", int(8000 * math.sin(n / 10))) for n in range(24_000 * seconds))
+    pysilk.encode(io.BytesIO(samples), file := io.BytesIO(), 24_000, 24_000, tencent=True)
+    return file.getvalue()
 
 
 def pdf(text):

@@ -122,5 +122,6 @@ async def test_a_stopped_turn_leaves_no_process():
 
 
 async def test_the_gateway_loads_no_reader():
-    probe = "import sys, gateway.app; sys.exit(bool({'PIL', 'pypdfium2', 'docx', 'openpyxl'} & sys.modules.keys()))"
+    readers = {"PIL", "pypdfium2", "docx", "openpyxl", "pysilk"}
+    probe = f"import sys, gateway.app; sys.exit(bool({readers} & sys.modules.keys()))"
     assert await (await asyncio.create_subprocess_exec(sys.executable, "-c", probe)).wait() == 0
