@@ -34,3 +34,12 @@ async def test_finished_work_goes_after_thirty_days_and_history_and_held_letters
     assert "喝水" in await world.ask("在吗", ANN_WX)
     await world.ask("还记得吗")
     assert "很久以前的话" in world.model.calls[-1].prompt
+
+
+async def test_old_undo_records_go_even_if_memory_never_changes_again(world):
+    await world.start_inside()
+    await world.ask("/remember 喜欢喝茶")
+    assert list(world.data.glob("memory/.changes/*.json"))
+    world.now += timedelta(days=31)
+    await prune(world.gateway.home)
+    assert not list(world.data.glob("memory/.changes/*.json"))
