@@ -109,7 +109,8 @@ class Database:
         jobs = [job for done, job in batch.items() if not done.cancelled()]
 
         def hand_back(_: object) -> None:
-            for done in batch:
+            # Writers first, so that no reader acts on a change before its writer has gone on.
+            for done in sorted(batch, key=lambda done: not batch[done].writes):
                 if not done.cancelled():
                     done.set_result(None)
             self._is_busy = False

@@ -84,3 +84,15 @@ async def test_a_write_that_is_cancelled_while_it_waits_is_not_made(tmp_path):
         gate.set()
         await busy
         assert await db.read(accounts_saved) == []
+
+
+async def test_a_writer_goes_on_before_any_reader_that_has_seen_its_write(tmp_path):
+    went_on = []
+
+    async def then_note(work):
+        went_on.append(await work)
+
+    async with Database(tmp_path / "homing.db") as db:
+        reading, writing = db.read(channel_state.load, "a"), db.write(channel_state.update, "a", {"cursor": "1"})
+        await asyncio.gather(db.read(channel_state.load, "a"), then_note(reading), then_note(writing))
+    assert went_on == [None, {"cursor": "1"}]
