@@ -2,7 +2,6 @@
 
 import asyncio
 from hashlib import sha256
-from pathlib import Path
 
 from gateway.attachments.convert import extract_text, scale_picture
 from gateway.attachments.converter import PICTURE
@@ -52,7 +51,7 @@ async def picture(caller: ChatCaller, place: Place) -> str:
 
 async def keep_picture(caller: ChatCaller, scaled: bytes) -> str:
     """Returns its path within the data directory."""
-    return (await _copy(caller, scaled, PICTURE)).relative_to(caller.home.paths.root).as_posix()
+    return await _copy(caller, scaled, PICTURE)
 
 
 def replace_once(place: Place, old: str, new: str) -> None:
@@ -69,15 +68,15 @@ async def send(caller: ChatCaller, name: str, data: bytes) -> None:
     if not data:
         raise Refused("hands.empty_file", path=name)
     home, key, copy = caller.home, outbox.key_for("file", caller.key), await _copy(caller, data, ".sent")
-    await home.db.write(outbox.add, outbox.Letter(key, caller.chat.id, "reply", name, home.now(), file=str(copy)))
+    await home.db.write(outbox.add, outbox.Letter(key, caller.chat.id, "reply", name, home.now(), file=copy))
     home.changed.set()
 
 
-async def _copy(caller: ChatCaller, data: bytes, suffix: str) -> Path:
-    def save() -> Path:
+async def _copy(caller: ChatCaller, data: bytes, suffix: str) -> str:
+    def save() -> str:
         path = caller.home.paths.attachments(caller.conversation.id) / (sha256(data).hexdigest()[:32] + suffix)
         keep(path, data)
-        return path
+        return path.relative_to(caller.home.paths.root).as_posix()
 
     try:
         return await asyncio.to_thread(save)
