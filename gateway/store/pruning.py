@@ -19,3 +19,8 @@ def prune_some(tx: Tx, table: str, before: datetime) -> bool:
     """Returns whether there may be more."""
     delete = f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} WHERE {_FINISHED[table]} LIMIT {_AT_A_TIME})"
     return tx.execute(delete, {"before": to_ms(before)}).rowcount == _AT_A_TIME
+
+
+def files_to_send(tx: Tx) -> list[str]:
+    """Those that letters still name. A held letter may wait for any length of time."""
+    return [file for (file,) in tx.execute("SELECT file FROM outbox WHERE state != 'delivered' AND file != ''")]

@@ -32,12 +32,13 @@ async def prune(home: Home) -> None:
     for table in pruning.TABLES:
         while await home.db.write(pruning.prune_some, table, before):
             pass  # A batch at a time, so that other work gets the database in between.
-    await asyncio.to_thread(_remove_files, home.paths.all_attachments, before)
+    needed = set(map(home.paths.kept, await home.db.read(pruning.files_to_send)))
+    await asyncio.to_thread(_remove_files, home.paths.all_attachments, before, needed)
     await asyncio.to_thread(home.memory.recover)  # Whoever takes memory's lock drops the old undo records.
 
 
-def _remove_files(folder: Path, before: datetime) -> None:
+def _remove_files(folder: Path, before: datetime, needed: set[Path]) -> None:
     for file in folder.glob("*/*"):
         with suppress(FileNotFoundError):  # The end of an incognito chat removes files too.
-            if file.is_file() and file.stat().st_mtime < before.timestamp():
+            if file not in needed and file.is_file() and file.stat().st_mtime < before.timestamp():
                 file.unlink()

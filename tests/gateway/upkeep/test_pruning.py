@@ -1,9 +1,16 @@
 import os
 from datetime import timedelta
 
+import pytest
+
 from gateway.upkeep.pruning import prune
 from tests.fakes.model import echo
 from tests.world import ANN_WX, uses
+
+
+@pytest.fixture(autouse=True)
+def quick_second_try(monkeypatch):
+    monkeypatch.setattr("channels.wechat.channel._AFTER_BURST_SECONDS", 0.01)
 
 
 async def test_finished_work_goes_after_thirty_days_and_history_and_held_letters_stay(world):
@@ -34,6 +41,25 @@ async def test_finished_work_goes_after_thirty_days_and_history_and_held_letters
     assert "喝水" in await world.ask("在吗", ANN_WX)
     await world.ask("还记得吗")
     assert "很久以前的话" in world.model.calls[-1].prompt
+
+
+async def test_the_file_of_a_held_letter_waits_with_it(world):
+    world.write("workspaces/assistant/周报.txt", "本周")
+    await world.start_inside()
+    world.model.script = uses("schedule", when="in 1m", prompt="发周报")
+    await world.ask("一分钟后发周报", ANN_WX)
+    world.model.script = uses("send_file", path="周报.txt")
+    world.wechat.expire_window(world.token, ANN_WX)
+    await world.pass_time(minutes=1)
+    (copy,) = world.data.glob("attachments/*/*")
+    os.utime(copy, (world.now.timestamp(),) * 2)
+    world.now += timedelta(days=31)
+    await prune(world.gateway.home)
+    world.model.script = echo
+    await world.ask("在吗", ANN_WX)
+    assert "本周".encode() in [bubble.data for bubble in world.wechat.phone(world.token, ANN_WX)]
+    await prune(world.gateway.home)
+    assert not copy.exists()
 
 
 async def test_old_undo_records_go_even_if_memory_never_changes_again(world):
