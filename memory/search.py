@@ -39,8 +39,9 @@ class Searchable:
 
     def entries_with(self, terms: Sequence[str], marks: Sequence[int]) -> Sequence[int]:
         """Those that have all the terms, whose marks these are."""
-        lines, parts = self.lines, self._parts
-        found = [entry for part in self._sieve.parts_with(marks) for entry in parts[part]]
+        if not (parts := self._sieve.parts_with(marks)):
+            return ()
+        lines, found = self.lines, [entry for part in parts for entry in self._parts[part]]
         for term in terms:
             found = [entry for entry in found if term in lines[entry]]
         return found

@@ -1,16 +1,15 @@
-"""A Bloom filter of the pairs of characters in each part of a text, so that a search can pass over most parts."""
+"""A Bloom filter for each part of a text, so that a search can pass over nearly all that lack its term."""
 
 from array import array
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 MOST_PARTS = 64  # Each has one bit of every slot.
-_CHARACTERS_FOR_A_SLOT = 2  # Then a part seems to have one in thirty of the pairs that it lacks.
+_CHARACTERS_FOR_A_SLOT = 2
 
 
 class Sieve:
     def __init__(self, parts: Sequence[str]) -> None:
-        size = sum(map(len, parts)) // _CHARACTERS_FOR_A_SLOT + 1
+        size = self._size = sum(map(len, parts)) // _CHARACTERS_FOR_A_SLOT + 1
         slots = [0] * size
         for number, part in enumerate(parts):
             bit = 1 << number
@@ -18,16 +17,19 @@ class Sieve:
                 slots[mark % size] |= bit
         self._slots, self._all = array("Q", slots), (1 << len(parts)) - 1
 
-    def parts_with(self, marks: Sequence[int]) -> Iterator[int]:
-        """In order, the number of each part that has these pairs, and by chance of a few that do not."""
-        slots, bits = self._slots, self._all
+    def parts_with(self, marks: Sequence[int]) -> list[int]:
+        """In order, the number of each part that has these marks, and by chance of a few that do not."""
+        bits, parts = self._all, []
         for mark in marks:
-            bits &= slots[mark % len(slots)]
+            if not (bits := bits & self._slots[mark % self._size]):
+                break
         while bits:
-            lowest = bits & -bits
-            yield lowest.bit_length() - 1
-            bits ^= lowest
+            parts.append(highest := bits.bit_length() - 1)
+            bits ^= 1 << highest
+        return parts[::-1]
 
 
 def marks_of(text: str) -> list[int]:
-    return list(map(hash, pairwise(text)))
+    """One for every three bytes in a row. This encoding gives a pair of Chinese characters two, and `cat` one."""
+    data = text.encode("gb18030", "replace")
+    return list(map(hash, zip(data, data[1:], data[2:], strict=False)))

@@ -17,7 +17,7 @@ def searchable(texts):
 def test_the_sieve_hides_no_entry_that_a_plain_scan_finds(texts, copies, term):
     file = searchable(texts * copies)
     scanned = [number for number, line in enumerate(file.lines) if term in line]
-    assert file.entries_with([term], marks_of(term)) == scanned
+    assert list(file.entries_with([term], marks_of(term))) == scanned
 
 
 def test_each_entry_is_found_however_a_file_divides_into_parts():
