@@ -12,7 +12,7 @@ chat: .venv/.runtime
 	@$(BIN)/homing chat
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 test-browser: .venv/.dev
 	$(BIN)/pytest -q -m browser tests/browser

@@ -1,8 +1,11 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
 from tests.world import a_world
 
+gc.set_threshold(50_000)  # As the `homing` command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
