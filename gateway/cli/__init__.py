@@ -9,27 +9,44 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-# Help in Markdown would load a parser and a highlighter, which take a quarter of its time.
-app = App(name="homing", help_format="plaintext", help="A bot with a long memory, in the chat apps on your phone.")
-app.command("gateway.cli.run:run", name="run", help="Run the gateway in the foreground.")
-app.command("gateway.cli.chat:chat", name="chat", help="Talk to a bot from the terminal.")
-app.command("gateway.cli.setup:setup", name="setup", help="Connect a model, then a chat app.")
-app.command("gateway.cli.login:app", name="login", help="Connect a bot to a chat app.")
-app.command("gateway.cli.pair:app", name="pair", help="Admit, list and revoke people.")
-app.command("gateway.cli.memory:app", name="memory", help="Read and change memory.")
-app.command("gateway.cli.rule:app", name="rule", help="Manage reminders and reports.")
-app.command("gateway.cli.bot:app", name="bot", help="Manage bots.")
-app.command("gateway.cli.group:app", name="group", help="Manage groups of bots that share memory.")
-app.command("gateway.cli.review:app", name="review", help="Review or tidy a bot's memory and directory.")
-app.command("gateway.cli.importing:app", name="import", help="Bring bots over from another program.")
-app.command("gateway.cli.mcp:mcp", name="mcp", help="Serve a bot's memory to a desktop agent.")
-app.command("gateway.cli.usage:usage", name="usage", help="Show tokens and cost.")
-app.command("gateway.cli.prompt:prompt", name="prompt", help="Print what a bot would send to its model next.")
-app.command("gateway.cli.token:token", name="token", help="Print or replace the console's token and login link.")
-app.command("gateway.cli.upkeep:service", name="service", help="Start the gateway when you log in.")
-app.command("gateway.cli.upkeep:backup", name="backup", help="Write all data to one archive.")
-app.command("gateway.cli.upkeep:restore", name="restore", help="Bring a backup back.")
-app.command("gateway.cli.doctor:doctor", name="doctor", help="Check the installation, and say how to mend it.")
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("homing")
+
+
+app = App(
+    name="homing",
+    help="A bot with a long memory, in the chat apps on your phone.",
+    help_format="plaintext",  # Markdown would load a parser and a highlighter, which take a quarter of help's time.
+    version=_version,
+    default_parameter=Parameter(show_default=lambda value: str(value) if value else None),
+)
+
+# This help takes the place of the docstring's. Its first paragraph is the command's line in the list.
+for _name, _target, _help in [
+    ("run", "run:run", "Run the gateway in the foreground, until Ctrl-C or SIGTERM."),
+    ("chat", "chat:chat", "Talk to a bot from the terminal.\n\nCtrl-C stops an answer, and Ctrl-D leaves."),
+    ("setup", "setup:setup", "Connect a model, then a chat app."),
+    ("login", "login:app", "Connect a bot to a chat app."),
+    ("pair", "pair:app", "Admit, list and revoke people.\n\nA pairing code admits its holder: homing pair CODE NAME"),
+    ("memory", "memory:app", "Read and change memory."),
+    ("rule", "rule:app", "Manage reminders and reports."),
+    ("bot", "bot:app", "Manage bots."),
+    ("group", "group:app", "Manage groups of bots that share memory."),
+    ("review", "review:app", "Review or tidy a bot's memory and directory.\n\nWith no command, it runs a review."),
+    ("import", "importing:app", "Bring bots over from another program."),
+    ("mcp", "mcp:mcp", "Serve a bot's memory to a desktop agent.\n\nIt speaks MCP over standard input and output."),
+    ("usage", "usage:usage", "Show tokens and cost, in US dollars."),
+    ("prompt", "prompt:prompt", "Print what a bot would send to its model next.\n\nNothing is sent or changed."),
+    ("token", "token:token", "Print the console's token and login link.\n\nOnly the token goes to standard output."),
+    ("service", "upkeep:service", "Start the gateway when you log in."),
+    ("backup", "upkeep:backup", "Write all data to one archive, even while the gateway runs."),
+    ("restore", "upkeep:restore", "Bring a backup back. The gateway must be stopped."),
+    ("doctor", "doctor:doctor", "Check the installation, and say how to mend it.\n\nIt exits with 1 if a check fails."),
+]:
+    app.command(f"gateway.cli.{_target}", name=_name, help=_help)
 
 
 @app.meta.default

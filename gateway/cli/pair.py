@@ -44,14 +44,30 @@ async def list_() -> None:
 
 @app.command
 async def rename(old: str, new: str, /) -> None:
-    """Give someone another name. Your own is `owner` until you change it."""
+    """Give someone another name. Your own is "owner" until you change it.
+
+    Parameters
+    ----------
+    old
+        Their name in the list. Quote a name that has spaces.
+    new
+        What to call them from now on.
+    """
     async with home_for_command() as home:
         show(home.words("people.renamed", name=await roster.rename(home, old, new)))
 
 
 @app.command
 async def revoke(name: str, /, *more: str) -> None:
-    """End someone's access to every bot, by their name in the list."""
+    """End someone's access to every bot, by their name in the list.
+
+    Parameters
+    ----------
+    name
+        As `homing pair list` shows it.
+    more
+        The rest of a name that has spaces.
+    """
     async with home_for_command() as home:
         entry = await roster.revoke(owner_caller(home, None, "cli"), " ".join((name, *more)))
         show(home.words("people.revoked", entry=entry.describe(home.words)))

@@ -23,7 +23,7 @@ async def run(*, host: str | None = None) -> None:
     Parameters
     ----------
     host
-        Where the console listens, in place of `console.host`.
+        Where the console listens, in place of the setting console.host.
     """
     logs.configure(logging.INFO)
     paths = Paths.chosen()

@@ -1,0 +1,39 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from gateway.cli import app
+
+
+@pytest.fixture
+def printed(capsys, monkeypatch):
+    def run(*words):
+        app.meta(words, result_action="return_value")
+        return capsys.readouterr().out
+
+    monkeypatch.setenv("COLUMNS", "200")
+    return run
+
+
+def commands_in(parent, *path):
+    yield path
+    for name in parent:
+        if not name.startswith("-"):
+            yield from commands_in(parent[name], *path, name)
+
+
+def test_the_version_is_the_projects(printed):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert printed("--version").strip() == project["version"]
+
+
+def test_help_shows_only_the_defaults_that_say_something(printed):
+    pages = "".join(printed(*path, "--help") for path in commands_in(app))
+    assert "[default: 10]" in pages
+    assert not [empty for empty in ('""', "False", "()", "None", "") if f"[default: {empty}]" in pages]
+
+
+def test_the_list_has_a_line_for_each_command_and_its_own_page_says_more(printed):
+    assert "exits with 1" in printed("doctor", "--help")
+    assert "exits with 1" not in printed("--help")
