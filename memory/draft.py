@@ -50,7 +50,7 @@ class DraftFile:
         staying = sorted(lines.keys() - lines_of(items))
         for item in sorted(items, key=lambda item: item.start):
             above = bisect(staying, item.start)
-            self.steps.append(Step(item.spelling, None, digest(lines[staying[above - 1]]) if above else None))
+            self.steps.append(Step(item.spelling, None, digest(lines[staying[above - 1]] if above else "")))
         self.document.remove(*items)
         self._only_if_filled |= bool(self.topic)
 
@@ -94,12 +94,11 @@ class DraftFile:
                     self._merge_replaced(step.old or "", step.new or "", step.below)
 
     def _merge_added(self, spellings: Iterable[str], below: str | None) -> None:
-        there, new = {comparable(item.entry.text) for item in self.document.items}, dict[str, str]()
-        for spelling in spellings:
-            if (form := comparable(self._entry(spelling).text)) not in there:
-                new.setdefault(form, spelling)
-        if new:  # Removals are taken back last first.
-            self.add(*(reversed(new.values()) if below else new.values()), below=below)
+        """Twins that went together come back together, since only one of them may be live."""
+        merged = {step.new for step in self.steps}
+        there = {comparable(item.entry.text) for item in self.document.items if item.spelling not in merged}
+        if new := [each for each in spellings if comparable(self._entry(each).text) not in there]:
+            self.add(*(reversed(new) if below else new), below=below)  # Removals are taken back last first.
 
     def _merge_replaced(self, old: str, new: str, below: str | None) -> None:
         if not (found := self.find(self._entry(old))):

@@ -27,7 +27,7 @@ class Step:
     old: str | None
     new: str | None
     below: str | None = None
-    """The digest of the line above a removed entry, so that it can go back to its place."""
+    """The digest of the line above a removed entry, or of no text if it was first, so that it can go back in order."""
 
 
 @dataclass(frozen=True)

@@ -60,3 +60,13 @@ def test_a_deleted_scope_comes_back_in_order_into_a_file_that_was_begun_anew(hom
     home.apply(Add(BOT, "丁"))
     home.store.restore("back", ANN, bool, deleted.number)
     assert home.texts() == ["甲", "乙", "丙", "丁"]
+
+
+@pytest.mark.parametrize("heading", ["", "# 记忆\n\n"])
+def test_removed_entries_come_back_in_order_after_a_hand_edit_and_twins_all_do(home, heading):
+    home.write(f"{heading}- 甲 [status: disabled]\n- 乙\n- 甲\n- 丙 [status: disabled]\n- 丙\n")
+    entries = home.view().entries
+    home.apply(*map(Remove, entries))
+    home.write(f"{heading}手写\n")
+    home.undo()
+    assert home.view().entries == entries
