@@ -28,10 +28,13 @@ _KEY_SHAPES = (
 # Unlabelled, as a Feishu app secret is. Inside a URL such a run is more often a document's id.
 _RANDOM = r"(?<![\w/=+%.#-])(?=[^\W_]{32})(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d[A-Za-z]+\d)\w+"
 
-_PASSWORD = rf"(?:密[码碼]|口令|验证码|{_EDGE}(?:pass(?:word|wd|code|phrase)|pwd|pin(?: ?码| code| number)?)(?![a-z]))"
+_PASSWORD = (
+    rf"(?:密[码碼]|口令|验证码|助记词"
+    rf"|{_EDGE}(?:pass(?:word|wd|code|phrase)|(?:seed|recovery) phrase|pwd?|pin(?: ?码| code| number)?)(?![a-z]))"
+)
 _TOKEN = rf"(?:[密秘私][钥鑰]|令牌|授权码|(?:{_EDGE}|(?<=api)|(?<=app)|(?<=access))(?:key|secret|token)(?![a-z]))"
 _IS = (
-    r"""(?: (?:for|of|to|on|at) [^,;\n]{1,40}?(?= is |:))?["'*]{0,2}\s{0,3}"""
+    r"""(?: (?:for|of|to|on|at) [^,;\n]{1,40}?(?= is |:)| ?[(（][^)）\n]{1,20}[)）]|.位数?)?["'*]{0,2}\s{0,3}"""
     r"(?:(?:[就还也都]|现在|已经?)?(?:是|为(?!什么|何|了)|(?:[改换设]|[修更]改|[设重]置)[成为]了?)[:：]?"
     r"|[:：=]|(?:is|was|(?:has been )?(?:changed|set|reset) to|to)(?: now)?(?:(?= )|:))\s{0,3}"
 )
@@ -45,7 +48,8 @@ _TALK = (
 _WORDINGS = (
     # "密码是 x", "密码 abc123", "abc123 is my password", and a URL's user:password@.
     rf"{_PASSWORD}{_IS}(?<!to )(?!{_TALK})(?P<secret>[^\s，。；？?][^\n，。；]{{2,79}})",
-    rf"{_PASSWORD}(?:{_IS}|(?<!pin) ?)(?![\d-]{{1,2}}(?![!-~])|1password)(?P<secret>(?=[a-z0-9]){_CODE})",
+    rf"{_PASSWORD}(?:{_IS}|['’]s | ?[—–]{{1,2}} ?| - |(?<!pin)\s?)"
+    rf"(?![\d-]{{1,2}}(?![!-~])|1password)(?P<secret>(?=[a-z0-9]){_CODE})",
     rf"(?<![!-~])(?P<secret>{_CODE}) ?(?:(?:作为|当作|[当做作是])[^\s，。；]{{0,8}}?|(?:is|as) (?:my|the|our) )"
     rf"{_PASSWORD}(?! ?manager|管理)",
     r"://[^\s/:@]{0,64}:(?P<secret>[^\s/@]{1,128})@",
