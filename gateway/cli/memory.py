@@ -25,13 +25,15 @@ Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, va
 Day = Annotated[str, Parameter(help="A date, such as 2027-03-31.")]
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
-_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?", re.ASCII)
+_LONG_OPTION = re.compile(r"(?:--[^\W\d_]|[—–][a-z])[\w:-]*(=.*)?")
+_SHORT_OPTION = re.compile(r"-[A-Za-z][\w-]*(=.*)?", re.ASCII)
 
 
 def _joined(words: Sequence[str]) -> str:
     """Text may begin with a hyphen, so a mistyped option gets this far."""
-    if len(words) > 1 and (option := next(filter(_OPTION.fullmatch, words), None)):
-        raise Refused("memory.unknown_cli_option", option=option.partition("=")[0][:20])
+    for word in words:
+        if _LONG_OPTION.fullmatch(word) or (len(words) > 1 and _SHORT_OPTION.fullmatch(word)):
+            raise Refused("memory.unknown_cli_option", option=word.partition("=")[0][:20])
     return " ".join(words)
 
 

@@ -24,7 +24,7 @@ async def test_text_may_begin_with_a_hyphen_and_loses_a_pasted_bullet(world, mem
         await memory(f"add {text}")
     saved = ["爱喝茶", "养猫", "-5度要穿羽绒服", "--force 要慎用", "-v shows more"]
     assert [line["text"] for line in world.journal()] == saved
-    assert "#1 --force 要慎用" in await memory("search --force")
+    assert "#1 --force 要慎用" in await memory("search '--force 要'")
     assert "→ 慎用强制" in await memory("edit 1 '- 慎用强制'")
     assert "+ 养猫" in await memory("log '- 养猫'")
     assert "已抹除 1 条" in await memory("purge '- 养猫'")
@@ -37,8 +37,11 @@ async def test_text_may_begin_with_a_hyphen_and_loses_a_pasted_bullet(world, mem
 
 async def test_a_mistyped_option_is_not_taken_for_text(world, memory):
     await memory("add 养猫")
-    for line in ("add 早起 --scpoe team", "add --topci=作息 早起", "purge 养猫 --dryrun", "search 猫 -t 宠物"):
-        assert "这个选项" in await memory(line)
+    await memory("list")
+    among_words = ("add 早起 --scpoe team", "add --topci=作息 早起", "purge 养猫 --dryrun", "search 猫 -t 宠物")
+    alone = ("add --team", "edit 1 --expires=2030-01-01", "purge --dryrun", "log --sinse")
+    for line in (*among_words, *alone, "add 早起 --团队", "add 早起 —scope team"):
+        assert "这个选项" in await memory(line), line
     assert [line["text"] for line in world.journal()] == ["养猫"]
 
 
