@@ -1,6 +1,7 @@
 from gateway.caller import ChatCaller
 from gateway.commands.command import command
 from gateway.errors import Refused
+from gateway.memories.typed import unstopped
 from gateway.store import chats
 
 
@@ -10,6 +11,7 @@ async def bot(caller: ChatCaller, name: str) -> str:
         raise Refused("chat.direct_only", command="bot")
     if not name:
         return caller.words("bots.current", bot=caller.access.bot, bots=", ".join(caller.settings.bots))
-    chosen = caller.settings.bot_named(name)
+    spellings = {each.casefold(): each for each in caller.settings.bots}
+    chosen = caller.settings.bot_named(spellings.get(unstopped(name).removeprefix("@").casefold(), name))
     await caller.home.db.write(chats.choose_bot, caller.chat.id, chosen)
     return caller.words("bots.switched", bot=chosen)

@@ -12,10 +12,24 @@ from gateway.commands.command import command
 from gateway.errors import Refused
 from gateway.memories import wording
 from gateway.memories.reach import scope_key
-from gateway.memories.typed import OPTION, arguments_in, change_in, expiry_in, numbers_opening, only_numbers_in
+from gateway.memories.typed import (
+    OPTION,
+    arguments_in,
+    change_in,
+    expiry_in,
+    number_alone,
+    numbers_opening,
+    only_numbers_in,
+    rewording_in,
+    unquoted,
+    unstopped,
+)
 from memory.changes import ChangeSet
 
-_SUBCOMMAND = re.compile(r"([^\s\d#＃:：。]+)[\s:：。]*(.*)", re.DOTALL)
+# Chinese puts no space after a subcommand, but 移动硬盘 and 添加剂 are words to search for.
+_SUBCOMMAND = re.compile(
+    r"(模式|范围|\S+?(?=[\s\d#＃:：。,，!！]|\.(?!\w)|第\s*\d|全部|$))[\s:：。,，]*(.*)", re.DOTALL
+)
 _TO = re.compile(r"^(?:to\s+|到\s*|至\s*|(?:--|—)(?!topic|主题))", re.IGNORECASE)
 _ALL = re.compile(r"(?:all\b|全部)\s*", re.IGNORECASE)
 _MODES = {"自动": "auto", "确认": "confirm", "手动": "manual", "快照": "snapshot", "实时": "live", "按需": "on_demand"}
@@ -36,16 +50,16 @@ async def forget(caller: ChatCaller, rest: str) -> str:
     given = arguments_in(rest)
     if not given.text:
         raise Refused("memory.forget_usage")
-    if re.fullmatch(r"[#＃]\d+", given.text):
-        return await _delete(caller, given.text)
-    if re.fullmatch(r"\d{1,3}", given.text):  # It would delete whichever entry has those digits in it.
-        raise Refused("memory.number_or_words", number=given.text)
+    if (number := number_alone(given.text)) is not None:
+        return _forgotten(caller, await memories.delete(caller, [number]))
+    if re.fullmatch(r"\d{1,3}", digits := unquoted(given.text)):  # It would delete whichever entry has them in it.
+        raise Refused("memory.number_or_words", number=digits)
     return _forgotten(caller, await memories.forget(caller, given.text, given.scope, given.topic))
 
 
 @command("undo", "撤销")
 async def undo(caller: ChatCaller, rest: str) -> str:
-    if rest.strip("。.!！"):
+    if unstopped(rest):
         raise Refused("memory.undo_usage")
     return wording.undone(caller, await memories.undo(caller))
 
@@ -53,7 +67,7 @@ async def undo(caller: ChatCaller, rest: str) -> str:
 @command("memory", "记忆")
 async def memory(caller: ChatCaller, rest: str) -> str:
     if (typed := _SUBCOMMAND.fullmatch(rest)) and (run := _SUBCOMMANDS.get(typed[1].lower())):
-        return await run(caller, typed[2])
+        return await run(caller, typed[2] if unstopped(typed[2]) else "")
     return await _list(caller, rest)
 
 
@@ -63,7 +77,7 @@ def _forgotten(caller: ChatCaller, outcome: memories.Outcome) -> str:
 
 
 async def _list(caller: ChatCaller, rest: str) -> str:
-    given = arguments_in(rest)
+    given = arguments_in(unstopped(rest))
     if given.text:
         return wording.found(caller, await memories.search(caller, given.text, given.scope, given.topic))
     listing = await memories.listing(caller, given.scope, given.topic or None, open_topics=bool(given.topic))
@@ -77,10 +91,7 @@ async def _help(caller: ChatCaller, _: str) -> str:
 
 
 async def _edit(caller: ChatCaller, rest: str) -> str:
-    # The new wording may itself begin with a number.
-    if not (typed := re.fullmatch(r"[#＃]?(\d{1,9})(?!\d)(?:[\s,，、:：。]|\.(?!\w))*+(.+)", rest, re.DOTALL)):
-        raise Refused("memory.edit_usage")
-    return wording.outcome(caller, await memories.edit(caller, int(typed[1]), typed[2]))
+    return wording.outcome(caller, await memories.edit(caller, *rewording_in(rest)))
 
 
 async def _delete(caller: ChatCaller, rest: str) -> str:
@@ -95,13 +106,13 @@ async def _expire(caller: ChatCaller, rest: str) -> str:
     numbers, day = numbers_opening(rest, "memory.expire_usage")
     if not day:
         raise Refused("memory.expire_usage")
-    return wording.outcome(caller, await memories.expire(caller, numbers, expiry_in(day.rstrip("。"))))
+    return wording.outcome(caller, await memories.expire(caller, numbers, expiry_in(day)))
 
 
 async def _move(copy: bool, caller: ChatCaller, rest: str) -> str:
     everything = _ALL.match(rest)
     numbers, rest = ([], rest[everything.end() :]) if everything else numbers_opening(rest, "memory.move_usage")
-    rest = _TO.sub("", rest).rstrip("。")
+    rest = unstopped(_TO.sub("", rest))
     name, *options = ["", rest] if OPTION.match(rest) or not rest else rest.split(maxsplit=1)
     given = arguments_in("".join(options))
     if given.text or given.scope or not (name or given.topic) or (everything and given.topic):
@@ -127,7 +138,7 @@ async def _restore(caller: ChatCaller, rest: str) -> str:
 
 
 async def _log(caller: ChatCaller, rest: str) -> str:
-    given = arguments_in(rest)
+    given = arguments_in(unstopped(rest))
     wanted = memories.LogFilter(given.scope, given.topic or None, text=given.text)
     return wording.journal(caller, await memories.log(caller, wanted, _MOST_LINES))
 
@@ -150,7 +161,7 @@ async def _mode(caller: ChatCaller, rest: str) -> str:
 
 
 async def _scopes(caller: ChatCaller, rest: str) -> str:
-    scopes = list(dict.fromkeys(map(scope_key, re.findall(r"\w+", rest))))
+    scopes = list(dict.fromkeys(map(scope_key, re.findall(r"\w+", re.sub(r"和|\band\b", " ", rest)))))
     return await _configure(caller, {"scopes": scopes or None})
 
 

@@ -9,7 +9,7 @@ from gateway.caller import Caller
 from gateway.errors import Refused
 from gateway.memories.numbers import entry_numbered
 from gateway.memories.reach import check_open, discreet, look, scope_named, scopes_to_read
-from gateway.memories.typed import unbulleted
+from gateway.memories.typed import unbulleted, unquoted
 from gateway.memories.write import Outcome, write
 from memory.edits import Add, Edit, Move, Remove, Replace
 from memory.entry import Entry
@@ -44,8 +44,14 @@ async def remember(
 
 
 async def forget(caller: Caller, match: str, scope: str = "", topic: str = "") -> Outcome:
+    """Quotation marks or a full stop around the words count only if an entry has them."""
+    words, within = unbulleted(match), topic or None
+
+    def find(view: View) -> Entry:
+        return view.find(words if view.matches(words, within) else unquoted(words) or words, within)
+
     async def plan() -> list[Edit]:
-        return [Remove(await look(caller, scope, lambda view: view.find(unbulleted(match), topic or None)))]
+        return [Remove(await look(caller, scope, find))]
 
     return await write(caller, plan)
 

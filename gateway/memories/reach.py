@@ -68,8 +68,10 @@ async def scope_named(caller: Caller, name: str) -> Scope:
     key = scope_key(name)
     if _manages(caller) and key not in ("", "bot", "group", "person"):
         known = await known_scopes(caller)
-        if found := [each for each in known if each.key == key] or [each for each in known if each.name == key]:
-            return found[0]
+        for spelt in (str, str.casefold):  # A phone capitalises as it likes.
+            keyed = [each for each in known if spelt(each.key) == spelt(key)]
+            if found := keyed or [each for each in known if spelt(each.name) == spelt(key)]:
+                return found[0]
         raise Refused("memory.no_such_scope", scope=name[:60], scopes=", ".join(each.key for each in known))
     if _manages(caller) and key == "bot":
         return Scope("bot", caller.access.bot)

@@ -70,6 +70,13 @@ async def test_only_the_owner_switches_bots_and_each_keeps_its_own_history(world
     assert "对助手" in world.model.calls[-1].prompt
 
 
+async def test_a_bots_name_is_taken_as_a_phone_types_it(world):
+    world.settings["bots"] |= {"管家": {}, "pm": {}}
+    await world.start_inside()
+    for typed, name in {"/机器人 管家。": "管家", "/bot Pm.": "pm", "/bot @管家": "管家"}.items():
+        assert f"已切换到 {name}" in await world.ask(typed)
+
+
 @pytest.mark.parametrize("erase", [False, True])
 async def test_removing_a_bot_needs_a_choice_for_its_memory_and_hands_on_its_conversations(world, erase):
     world.add_bot("管家", "cli_b")
