@@ -16,10 +16,12 @@ from memory.scope import Scope
 
 app = App(name="bot", help="Manage bots.")
 
+Name = Annotated[str, Parameter(help="The bot's name.")]
+
 
 @app.command
 async def add(
-    name: str,
+    name: Name,
     /,
     *,
     template: Template | None = None,
@@ -62,11 +64,13 @@ async def add(
 
 
 @app.command
-async def export(name: str, folder: Path, /, *, template: Flag = False) -> None:
+async def export(name: Name, folder: Path, /, *, template: Flag = False) -> None:
     """Write a bot's directory and its own memory to a new folder, which `add --from` reads back.
 
     Parameters
     ----------
+    folder
+        Where to write it: a new or empty folder.
     template
         Only BOT.md, identity/ and its skills, to give to others.
     """
@@ -90,11 +94,13 @@ async def list_() -> None:
 
 
 @app.command(name="set")
-async def set_(name: str, key: str, value: Annotated[str, Parameter(allow_leading_hyphen=True)], /) -> None:
+async def set_(name: Name, key: str, value: Annotated[str, Parameter(allow_leading_hyphen=True)], /) -> None:
     """Change one of a bot's settings, as in: homing bot set assistant memory.write confirm.
 
     Parameters
     ----------
+    key
+        The setting, as under [bots.NAME] in homing.toml.
     value
         Lists are written a,b. An empty value restores the default.
     """
@@ -107,7 +113,7 @@ async def set_(name: str, key: str, value: Annotated[str, Parameter(allow_leadin
 
 @app.command
 async def remove(
-    name: str, /, *, move_memory_to: str | None = None, delete_memory: Flag = False, delete_conversations: Flag = False
+    name: Name, /, *, move_memory_to: str | None = None, delete_memory: Flag = False, delete_conversations: Flag = False
 ) -> None:
     """Remove a bot, with its logins and the rules that delivered through them.
 

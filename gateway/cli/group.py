@@ -1,6 +1,8 @@
 """`homing group`."""
 
-from cyclopts import App
+from typing import Annotated
+
+from cyclopts import App, Parameter
 
 from gateway import bots, groups
 from gateway.cli.common import Flag, confirm, home_for_command, show
@@ -9,9 +11,12 @@ from memory.scope import Scope
 
 app = App(name="group", help="Manage groups of bots that share memory.")
 
+Name = Annotated[str, Parameter(help="The group's name.")]
+Bot = Annotated[str, Parameter(help="A bot's name.")]
+
 
 @app.command
-async def add(name: str, /, *bot: str) -> None:
+async def add(name: Name, /, *bot: Bot) -> None:
     """Add a group, with these bots in it."""
     async with home_for_command() as home:
         await groups.add_group(home, name, bot)
@@ -29,7 +34,7 @@ async def list_() -> None:
 
 
 @app.command
-async def join(name: str, bot: str, /, *more: str) -> None:
+async def join(name: Name, bot: Bot, /, *more: Bot) -> None:
     """Put bots in a group."""
     async with home_for_command() as home:
         await groups.join_group(home, name, (bot, *more))
@@ -37,7 +42,7 @@ async def join(name: str, bot: str, /, *more: str) -> None:
 
 
 @app.command
-async def leave(name: str, bot: str, /, *more: str) -> None:
+async def leave(name: Name, bot: Bot, /, *more: Bot) -> None:
     """Take bots out of a group. Its memory stays."""
     async with home_for_command() as home:
         await groups.leave_group(home, name, (bot, *more))
@@ -45,7 +50,7 @@ async def leave(name: str, bot: str, /, *more: str) -> None:
 
 
 @app.command
-async def share(name: str, /, *, off: Flag = False) -> None:
+async def share(name: Name, /, *, off: Flag = False) -> None:
     """Open a group's memory to its bots' members and group chats.
 
     Parameters
@@ -59,7 +64,7 @@ async def share(name: str, /, *, off: Flag = False) -> None:
 
 
 @app.command
-async def remove(name: str, /, *, yes: Flag = False) -> None:
+async def remove(name: Name, /, *, yes: Flag = False) -> None:
     """Remove a group and delete its memory, which can be restored for 30 days.
 
     Parameters

@@ -20,10 +20,13 @@ app.command("gateway.cli.importing:import_memory", name="import", help="Take in 
 Bot = Annotated[str | None, Parameter(help="The bot's name, if not the default one.")]
 ScopeName = Annotated[str, Parameter(help="team, bot, group, bot:NAME, group:NAME or person:ID.")]
 Topic = Annotated[str, Parameter(help="A topic's name. MEMORY is the main file.")]
-Number = Annotated[int, Parameter(help="As `list` and `search` show it.")]
+Number = Annotated[int, Parameter(help="As shown by `list` and `search`.")]
+Source = Annotated[str, Parameter(help="An entry's number, or a scope.")]
+Shown = Annotated[int | None, Parameter(help="The change to show whole.")]
+Change = Annotated[str, Parameter(help="Its number, as shown by `changes`.")]
 Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
 Day = Annotated[str, Parameter(help="A date, such as 2027-03-31.")]
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Text = Annotated[str, Parameter(help="The words, which need no quotes.", allow_leading_hyphen=True)]
 
 _LONG_OPTION = re.compile(r"(?:--[^\W\d_]|[—–][a-z])[\w:-]*(=.*)?")
 _SHORT_OPTION = re.compile(r"-[A-Za-z][\w-]*(=.*)?", re.ASCII)
@@ -79,7 +82,7 @@ async def delete(*numbers: Number) -> None:
 
 @app.command
 async def disable(*numbers: Number) -> None:
-    """Keep entries in their files, but from the model."""
+    """Hide entries from the model. They stay in their files."""
     async with as_owner() as caller:
         show(wording.outcome(caller, await memories.set_disabled(caller, numbers, True)))
 
@@ -99,13 +102,13 @@ async def expire(number: Number, last_day: Day, /) -> None:
 
 
 @app.command
-async def move(what: str, to: ScopeName, /, *, topic: Topic = "", bot: Bot = None) -> None:
+async def move(what: Source, to: ScopeName, /, *, topic: Topic = "", bot: Bot = None) -> None:
     """Move the entry of that number, or all the entries of that scope, to another scope or topic."""
     await _move(what, to, topic, bot, copy=False)
 
 
 @app.command
-async def copy(what: str, to: ScopeName, /, *, topic: Topic = "", bot: Bot = None) -> None:
+async def copy(what: Source, to: ScopeName, /, *, topic: Topic = "", bot: Bot = None) -> None:
     """Copy the entry of that number, or all the entries of that scope, to another scope or topic."""
     await _move(what, to, topic, bot, copy=True)
 
@@ -124,7 +127,7 @@ async def _move(what: str, to: str, topic: str, bot: str | None, *, copy: bool) 
 
 
 @app.command
-async def changes(number: int | None = None, /, *, limit: Limit = 20) -> None:
+async def changes(number: Shown = None, /, *, limit: Limit = 20) -> None:
     """List the changes of the last 30 days, newest first, or show one of them whole."""
     async with as_owner() as caller:
         recent = await memories.changes(caller)
@@ -139,7 +142,7 @@ async def undo() -> None:
 
 
 @app.command
-async def restore(change: str, /) -> None:
+async def restore(change: Change, /) -> None:
     """Put back what a change replaced: 12 for all of it, or 12.3 for one item."""
     async with as_owner() as caller:
         show(wording.restored(caller, await memories.restore(caller, *change_in(change))))
@@ -149,7 +152,7 @@ async def restore(change: str, /) -> None:
 async def log(
     *text: Text, scope: ScopeName = "", topic: Topic = "", since: Day = "", until: Day = "", limit: Limit = 100
 ) -> None:
-    """Show the latest lines of the journal that fit, oldest first."""
+    """Show the latest lines of the journal that match, oldest first."""
     async with as_owner() as caller:
         first, last = (day_in(day) if day else None for day in (since, until))
         wanted = memories.LogFilter(scope, topic or None, first, last, _joined(text))
