@@ -14,7 +14,7 @@ from gateway.memories import wording
 from gateway.memories.typed import change_in, day_in, expiry_in
 from gateway.settings.schema import ReadMode, SharedScope, WriteMode
 
-app = App(name="memory", help="Read and change memory.", default_parameter=Parameter(negative=(), show_default=False))
+app = App(name="memory", help="Read and change memory.", default_parameter=Parameter(negative=()))
 app.command("gateway.cli.importing:import_memory", name="import", help="Take in memory from another assistant's file.")
 
 Bot = Annotated[str | None, Parameter(help="The bot's name, if not the default one.")]
@@ -24,7 +24,7 @@ Number = Annotated[int, Parameter(help="As shown by `list` and `search`.")]
 Source = Annotated[str, Parameter(help="An entry's number, or a scope.")]
 Shown = Annotated[int | None, Parameter(help="The change to show whole.")]
 Change = Annotated[str, Parameter(help="Its number, as shown by `changes`.")]
-Limit = Annotated[int, Parameter(help="The most to show.", show_default=True, validator=validators.Number(gt=0))]
+Limit = Annotated[int, Parameter(help="The most to show.", validator=validators.Number(gt=0))]
 Day = Annotated[str, Parameter(help="A date, such as 2027-03-31.")]
 Text = Annotated[str, Parameter(help="The words, which need no quotes.", allow_leading_hyphen=True)]
 

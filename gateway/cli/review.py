@@ -16,7 +16,7 @@ from gateway.review import kept, picking, run, telling, tidy
 app = App(
     name="review",
     help="Review or tidy a bot's memory and directory.",
-    default_parameter=Parameter(negative=(), show_default=False),
+    default_parameter=Parameter(negative=()),
 )
 
 Bot = Annotated[str | None, Parameter(help="The bot's name, if not the default one.")]
