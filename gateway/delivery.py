@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 import structlog
 
@@ -111,7 +112,7 @@ class Delivery:
             if receipt.message_id is None:
                 log.warning("the platform did not confirm a message", account=chat.account)
                 letter = replace(letter, unconfirmed=True)
-            await self._home.db.write(self._record_part, letter, receipt, last=last)
+            await self._record(partial(self._record_part, letter=letter, receipt=receipt, last=last))
 
     async def _warn_if_cut_off(self, chat: Chat, letter: Letter, part: Outgoing, *, last: bool) -> None:
         """Spend the last send that the platform allows on saying how to get the rest, unless it can finish the lot."""
@@ -121,7 +122,17 @@ class Delivery:
         if not last or len(await db.read(outbox.pending, chat.id)) > 1:
             words = self._home.words("rules.more_held", allowed=allowed)
             await self._send(chat, letter, Outgoing(chat.address, words, f"{part.key}m"))
-            await db.write(outbox.count_send, chat.id)
+            await self._record(partial(outbox.count_send, chat=chat.id))
+
+    async def _record(self, what_was_sent: Callable[[Tx], None]) -> None:
+        """Waits out a full disk. To give up would be to send again at each try, and WeChat may show every one."""
+        for wait in backoff():
+            try:
+                await self._home.db.write(what_was_sent)
+                return
+            except StorageError as error:
+                log.error("a send could not be recorded yet", cause=str(error))
+                await asyncio.sleep(wait)
 
     def _record_part(self, tx: Tx, letter: Letter, receipt: Receipt, *, last: bool) -> None:
         if receipt.message_id:

@@ -56,7 +56,10 @@ class Dispatcher:
         for timer in self._timers.values():
             timer.cancel()
         await self.lanes.close(grace)
-        await self._home.db.write(turns.pause_all)
+        try:
+            await self._home.db.write(turns.pause_all)
+        except StorageError as error:
+            log.error("this stop will count as a death of the unfinished turns", cause=str(error))
 
     async def _take_turn(self, lane: str) -> bool:
         db = self._home.db

@@ -3,6 +3,7 @@
 import asyncio
 from typing import cast
 
+import structlog
 from aiohttp import web
 
 from gateway.app import Gateway
@@ -11,6 +12,9 @@ from gateway.console.guard import wants_page
 from gateway.console.pages import ROUTES
 from gateway.console.visit import Handler, Jobs, Visit
 from gateway.errors import REFUSALS, explain
+from gateway.store.database import StorageError
+
+log = structlog.get_logger()
 
 
 class Site:
@@ -25,12 +29,15 @@ class Site:
         visit = Visit(self._gateway, request, match, self._jobs)
         if match.http_exception:
             return await _refuse(visit, match.http_exception.status, "console.no_page", visit.words("console.no_page"))
-        await self._gateway.catch_up()
         try:
+            await self._gateway.catch_up()
             return await cast(Handler, match.handler)(visit)
         except REFUSALS as refusal:
             words = visit.home.words if request.path.startswith(PREFIX) else visit.words
             return await _refuse(visit, 422, refusal.key, explain(refusal, words))
+        except StorageError as error:
+            log.exception("the database failed a request", path=request.path)
+            return await _refuse(visit, 503, "start.system_error", visit.words("start.system_error", cause=error))
 
     async def close(self) -> None:
         for job in self._jobs.values():

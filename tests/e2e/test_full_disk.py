@@ -3,7 +3,10 @@ import asyncio
 import psutil
 
 from tests.fakes.model import echo
-from tests.world import ANN, ANN_WX, APP, until, uses
+from tests.gateway.console.support import logged_in
+from tests.world import ANN, ANN_WX, APP, PATIENCE, until, uses
+
+A_RULE = {"when": "in 5m", "text": "喝水"}
 
 
 def set_room(world, size):
@@ -41,3 +44,28 @@ async def test_a_full_disk_acknowledges_nothing_damages_nothing_and_is_recovered
     assert "\n".join(world.shown()).count("记下了") == 1
     assert [line["text"] for line in world.journal()] == ["喜欢喝茶", "养了一只猫"]
     assert world.sql("PRAGMA integrity_check") == [("ok",)]
+
+
+async def test_on_a_full_disk_an_answer_is_sent_once_the_api_says_why_and_a_stop_is_clean(world):
+    world.wechat.dedup = False
+    world.wechat.fail("sendmessage", status=502)  # So that the answer is stored, and not yet sent.
+    world.process = await world.spawn("run", stdin=asyncio.subprocess.DEVNULL)  # Its log is a pipe, which has room.
+
+    async def logs(words):
+        await asyncio.wait_for(world.process.stdout.readuntil(words.encode()), PATIENCE)
+
+    await until(lambda: world.read("homing.url"))
+    await world.say("ping-1", ANN_WX)
+    await logs("send failed")
+    set_room(world, 0)
+    for _ in range(2):
+        await logs("disk I/O error")
+    async with logged_in(world) as console, console.http.post("/api/v1/rules", json=A_RULE) as response:
+        assert (response.status, (await response.json())["code"]) == (503, "start.system_error")
+    set_room(world, psutil.RLIM_INFINITY)
+    await world.idle()
+    assert world.shown(ANN_WX) == ["pong-1."]
+
+    world.sql("INSERT INTO turns (lane, key, running) VALUES ('chat:9', 'unfinished', 1)")  # Stopping must write.
+    set_room(world, 0)
+    assert await world.stop() == 0
