@@ -20,7 +20,7 @@ from gateway.settings import admissions
 from gateway.store import channel_state, chats, inbox, outbox, people
 from gateway.store.database import StorageError, Tx
 
-MOST_WAITING = 100
+MOST_WAITING = 100  # From each sender, so that one's flood shuts nobody else out of a group chat.
 CAPTION_SECONDS = 2
 
 # A mention that was typed rather than picked, and the invisible characters that pasting brings along.
@@ -95,14 +95,14 @@ class Intake:
 
         words, now = self._home.words, self._home.now()
         occasion = message.id
-        if message.unsupported or not (text.strip() or message.attachments or message.quote):
+        if inbox.count_unanswered(tx, item) >= MOST_WAITING:
+            refusal = words("chat.too_many", limit=MOST_WAITING)
+            occasion = f"{sender.id} at {now:%F %R}"  # One notice a minute, or the notices would be a flood too.
+        elif message.unsupported or not (text.strip() or message.attachments or message.quote):
             only_mention = message.chat.is_group and not message.unsupported
             refusal = words("people.only_mention" if only_mention else "chat.unsupported")
         elif len(message.text) > LONGEST_MESSAGE:
             refusal = words("chat.too_long", length=len(message.text), limit=LONGEST_MESSAGE)
-        elif inbox.count_waiting(tx, lane) >= MOST_WAITING:
-            refusal = words("chat.too_many", limit=MOST_WAITING)
-            occasion = f"flood at {now:%F %R}"  # One notice a minute, or the notices would be a flood too.
         elif len(summoned) > summoning.MOST_SUMMONED:
             refusal = words("chat.too_many_summoned", limit=summoning.MOST_SUMMONED)
         elif summoned and not items:
@@ -115,7 +115,7 @@ class Intake:
             return lane
         if inbox.add(tx, item, "refused"):
             key = outbox.key_for(account.id, message.chat, occasion)
-            outbox.add(tx, outbox.Letter(key, chat.id, "notice", refusal, now))
+            outbox.add(tx, outbox.Letter(key, chat.id, "notice", refusal, now, reply_to=message.id))
             outbox.release_chat(tx, chat.id)
         return None
 

@@ -77,8 +77,14 @@ def find(tx: Tx, account: str, key: str) -> Item | None:
     return item_of(row) if row else None
 
 
-def count_waiting(tx: Tx, lane: str) -> int:
-    return int(tx.execute("SELECT count(*) FROM inbox WHERE lane = ? AND state = 'waiting'", (lane,)).fetchone()[0])
+def count_unanswered(tx: Tx, item: Item) -> int:
+    """Its sender's messages that wait in its lane, and those in its chat whose answers have yet to go out."""
+    select = """
+        SELECT (SELECT count(*) FROM inbox WHERE lane = :lane AND state = 'waiting' AND sender = :sender) + count(*)
+        FROM outbox CROSS JOIN inbox ON inbox.account = :account AND inbox.key = outbox.reply_to
+        WHERE outbox.state != 'delivered' AND outbox.chat = :chat AND outbox.state = 'pending' AND sender = :sender
+    """
+    return int(tx.execute(select, vars(item)).fetchone()[0])
 
 
 _FOLLOWERS = f"lane = ? AND state = 'waiting' AND turn IS NULL AND instr(key, ? || '{_FOLLOWER}') = 1"

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -150,6 +151,34 @@ async def test_a_flood_gets_one_notice_and_what_was_taken_is_answered(world, mon
     notice, *answers = world.shown()
     assert "排队" in notice
     assert " ".join(answers) == "pong-0. pong-1. pong-2."
+
+
+async def test_one_senders_flood_shuts_nobody_else_out_of_a_group_chat(world, monkeypatch):
+    monkeypatch.setattr("gateway.intake.MOST_WAITING", 2)
+    pause = asyncio.Event()
+    world.model.script = lambda call: Answer(echo(call).text, pause=pause)
+    await world.start_inside()
+    for who, text in [(ANN, "/allow"), *((BO, f"ping-{number}") for number in range(4)), (ANN, "ping-ann")]:
+        await world.feishu.acked(await world.feishu.say(APP, who, text, group="oc_home", mention=True))
+        if text == "/allow":
+            await world.idle()
+    pause.set()
+    await world.idle()
+    shown = " ".join(message.text for message in world.feishu.phone(APP, "oc_home"))
+    assert (shown.count("排队"), re.findall(r"pong-(\w+)", shown)) == (1, ["0", "1", "ann"])
+
+
+@pytest.mark.parametrize("text", ["/help", "长" * 20_001], ids=["answered at once", "refused"])
+async def test_a_flood_cannot_pile_up_answers_faster_than_they_go_out(world, monkeypatch, text):
+    monkeypatch.setattr("gateway.intake.MOST_WAITING", 3)
+    monkeypatch.setattr("gateway.app.DELIVERY_GRACE", 0)
+    await world.start_inside()
+    world.feishu.fail_next(APP, code=99991400, status=429, reset=60)
+    for _ in range(8):
+        await world.say(text)
+        await until(lambda: not world.sql("SELECT 1 FROM inbox WHERE state = 'waiting'"))
+    assert ["排队" in text for (text,) in world.sql("SELECT text FROM outbox")] == [False, False, False, True]
+    await world.stop()
 
 
 async def test_only_the_newest_reports_of_a_long_silence_join_the_history(world):
