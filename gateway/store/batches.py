@@ -10,12 +10,12 @@ class Job:
     work: Callable[[], object]
     writes: bool
     result: object = None
-    error: Exception | None = None
+    error: BaseException | None = None
 
     def run(self) -> None:
         try:
             self.result = self.work()
-        except Exception as error:
+        except BaseException as error:  # Whatever escaped here would leave the whole batch looking done.
             self.error = error
 
 
@@ -24,7 +24,7 @@ def run_batch(connection: sqlite3.Connection, jobs: Sequence[Job]) -> None:
     if writes := [job for job in jobs if job.writes]:
         try:
             _commit_together(connection, writes)
-        except Exception as error:
+        except BaseException as error:
             for job in writes:
                 job.error = error
     for job in jobs:

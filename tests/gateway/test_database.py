@@ -2,12 +2,14 @@ import asyncio
 import sqlite3
 import threading
 from contextlib import closing
+from datetime import UTC, datetime
+from importlib.resources import files
 
 import pytest
 
 from gateway.errors import Refused
-from gateway.store import channel_state
-from gateway.store.database import Database, StorageError
+from gateway.store import channel_state, idempotency
+from gateway.store.database import Database, StorageError, to_ms
 
 
 async def test_a_transaction_that_fails_leaves_nothing(tmp_path):
@@ -96,3 +98,41 @@ async def test_a_writer_goes_on_before_any_reader_that_has_seen_its_write(tmp_pa
         reading, writing = db.read(channel_state.load, "a"), db.write(channel_state.update, "a", {"cursor": "1"})
         await asyncio.gather(db.read(channel_state.load, "a"), then_note(reading), then_note(writing))
     assert went_on == [None, {"cursor": "1"}]
+
+
+async def test_no_write_is_reported_done_unless_it_was_whatever_another_raises(tmp_path):
+    class Abrupt(BaseException):
+        pass
+
+    def abrupt(_):
+        raise Abrupt
+
+    async with Database(tmp_path / "homing.db") as db:
+        work = [db.write(save, "甲"), db.write(save, "乙"), db.write(abrupt)]
+        *saved, failed = await asyncio.gather(*work, return_exceptions=True)
+        assert (saved, type(failed)) == (["甲", "乙"], Abrupt)
+        assert await db.read(accounts_saved) == saved
+
+
+async def test_a_locked_database_fails_each_waiting_write_and_still_serves_reads(tmp_path):
+    async with Database(path := tmp_path / "homing.db") as db:
+        await db.read(lambda tx: tx.execute("PRAGMA busy_timeout = 0").fetchall())
+        with closing(sqlite3.connect(path)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            work = [db.write(save, "甲"), db.write(save, "乙"), db.write(save, "丙"), db.read(accounts_saved)]
+            *failed, seen = await asyncio.gather(*work, return_exceptions=True)
+        assert (list(map(type, failed)), seen) == ([StorageError] * 3, [])
+        await db.write(save, "丁")
+        assert await db.read(accounts_saved) == ["丁"]
+
+
+async def test_the_api_keys_that_format_1_kept_among_channel_state_are_carried_over(tmp_path):
+    now = datetime(2027, 3, 1, tzinfo=UTC)
+    with closing(sqlite3.connect(path := tmp_path / "homing.db")) as old, old:
+        old.executescript((files("gateway.store") / "migrations/0001_initial.sql").read_text(encoding="utf-8"))
+        old.execute("PRAGMA user_version = 1")
+        channel_state.update(old, "api", {"key": f"{to_ms(now)} 12ab"})
+        save(old, "甲")
+    async with Database(path) as db:
+        assert await db.write(idempotency.claim, "key", "other", now, now) == "12ab"
+        assert (await db.read(channel_state.load, "api"), await db.read(accounts_saved)) == ({}, ["甲"])
