@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, tzinfo
 from gateway import holding
 from gateway.caller import Caller
 from gateway.locales import Words
+from gateway.rules.manage import command_for
 from gateway.rules.places import has_access
 from gateway.rules.terms import schedule_of, unknown_year
 from gateway.store import chats, runs
@@ -71,7 +72,7 @@ async def listing(caller: Caller, rules: Sequence[Rule]) -> str:
 
 
 def done(caller: Caller, key: str, rule: Rule) -> str:
-    return caller.words(key, number=rule.id, title=_title(caller, rule), command=_command(caller))
+    return caller.words(key, number=rule.id, title=_title(caller, rule), command=command_for(caller))
 
 
 def proposal(words: Words, rule: Rule) -> str:
@@ -138,10 +139,6 @@ def _title(caller: Caller, rule: Rule, chat: Chat | None = None) -> str:
     if shows_title(caller.access.person, rule, chat):
         return rule.title
     return caller.words("rules.someone_elses", person=rule.person, number=rule.id)
-
-
-def _command(caller: Caller) -> str:
-    return "homing rule" if caller.via == "cli" else "/rules"
 
 
 def _state(caller: Caller, rule: Rule, chat: Chat) -> str:

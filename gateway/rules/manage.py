@@ -21,6 +21,11 @@ MOST_RULES = 200  # For each person.
 Check = Callable[[Rule], None]  # Sees a valid rule before it is stored, and may raise.
 
 
+def command_for(caller: Caller) -> str:
+    """What this caller types to manage rules."""
+    return "homing rule" if caller.via == "cli" else "/rules"
+
+
 async def create(caller: Caller, terms: Terms, *, platform: str | None = None, check: Check | None = None) -> Rule:
     """It delivers to the caller's chat. From outside any chat, that is the owner's direct chat on `platform`."""
     home, access = caller.home, caller.access
@@ -34,7 +39,7 @@ async def create(caller: Caller, terms: Terms, *, platform: str | None = None, c
         if made := rules.made_by(tx, caller.key):  # A repeat has overtaken this attempt.
             return made
         if len(rules.standing(tx, person=access.person)) >= MOST_RULES:
-            raise Refused("rules.too_many", limit=MOST_RULES)
+            raise Refused("rules.too_many", limit=MOST_RULES, command=command_for(caller))
         return rules.add(tx, rule)
 
     stored = await home.db.write(add)
@@ -85,7 +90,7 @@ async def find(caller: Caller, number: int) -> Rule:
     """A rule that the caller may pause, resume or delete: their own, or anyone's for the owner."""
     rule = await caller.home.db.read(rules.get, number)
     if not (rule and _in_sight(caller, rule) and (caller.access.is_owner or rule.person == caller.access.person)):
-        raise Refused("rules.not_found", number=number)
+        raise Refused("rules.not_found", number=number, command=command_for(caller))
     return rule
 
 
