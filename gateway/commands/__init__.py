@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from gateway.caller import ChatCaller
-from gateway.commands import approvals, bots, chat, importing, memory, model, people, review, rules, status
+from gateway.commands import approvals, bots, chat, importing, memory, model, people, review, rules, status, usage
 from gateway.commands.command import Command, command
 from gateway.errors import Refused
 
@@ -17,7 +17,8 @@ async def _help(caller: ChatCaller, _: str) -> str:
     return "\n".join([caller.words("help.intro"), "", *(f"- {caller.words(f'help.{each.name}')}" for each in allowed)])
 
 
-_MODULES = (memory, approvals, rules, review, importing, chat, bots, model, people, status)  # In the order of /help.
+# In the order of /help.
+_MODULES = (memory, approvals, rules, review, importing, chat, bots, model, people, status, usage)
 COMMANDS = (*(each for module in _MODULES for each in vars(module).values() if isinstance(each, Command)), _help)
 
 _BY_NAME = {name: each for each in COMMANDS for name in (each.name, *each.aliases)}

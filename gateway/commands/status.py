@@ -10,12 +10,10 @@ from gateway.errors import explain
 from gateway.markup import literal
 from gateway.rules import manage
 from gateway.store import history, outbox
-from gateway.store.usage import Dimension, Selection, cache_share
-from gateway.usage import caps, report
+from gateway.store.usage import cache_share
 from memory.scope import Scope
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
-_MOST_SHARES = 4
 
 
 @command("status", "状态", urgent=True, takes_text=False)
@@ -37,23 +35,6 @@ async def status(caller: ChatCaller, _: str) -> str:
     counts = await home.db.read(outbox.count_undelivered, None if everything else caller.chat.id, since)
     lines += [words(f"status.letters_{state}", count=count) for state, count in counts.items()]
     return "\n".join(f"- {line}" for line in lines)
-
-
-@command("usage", "用量", takes_text=False)
-async def usage(caller: ChatCaller, _: str) -> str:
-    words, home, everything = caller.words, caller.home, caller.is_owner_alone
-    person, today = None if everything else caller.access.person, home.now().date()
-    month = Selection(caps.start_of("monthly", today), person=person)
-    blocks = []
-    for period, selection in (("daily", Selection(today, person=person)), ("monthly", month)):
-        total = await report.total(home, selection)
-        cached, cost = total.cached / max(total.input, 1), report.cost_of(total, words)
-        blocks.append(words(f"usage.total_{period}", tokens=total.tokens, cached=cached, cost=cost))
-    dimensions: tuple[Dimension, ...] = ("bot", "model", "person", "rule") if everything else ()
-    blocks += [await _shares(caller, month, dimension) for dimension in dimensions]
-    shown = [cap for cap in await caps.standing(caller) if everything or cap.holder == "member"]
-    blocks.append("\n".join(_cap(caller, cap) for cap in shown))
-    return "\n\n".join(filter(None, blocks))
 
 
 async def _context(caller: ChatCaller) -> list[str]:
@@ -83,18 +64,3 @@ def _channels(caller: ChatCaller) -> list[str]:
             state = caller.words(f"status.{health.state}", cause=health.detail)
             lines.append(caller.words(f"status.{account.platform}", bot=account.bot, state=state))
     return lines
-
-
-async def _shares(caller: ChatCaller, selection: Selection, dimension: Dimension) -> str:
-    """The largest few. A single one would only repeat the total."""
-    words, shares = caller.words, await report.shares(caller.home, selection, dimension)
-    lines = [
-        words("usage.share", name=share.name, tokens=share.total.tokens, cost=report.cost_of(share.total, words))
-        for share in shares[:_MOST_SHARES]
-    ]
-    return "\n".join([words(f"usage.by_{dimension}"), *lines]) if len(shares) > 1 else ""
-
-
-def _cap(caller: ChatCaller, cap: caps.Cap) -> str:
-    period = caller.words(f"usage.{cap.period}")
-    return caller.words(f"usage.cap_{cap.holder}", period=period, used=cap.spell(cap.used), limit=cap.spell(cap.limit))
