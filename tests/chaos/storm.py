@@ -1,39 +1,21 @@
-"""A seeded run of messages, memory writes and reminders through kills and faults on every wire."""
+"""A seeded run of messages, memory writes and rules through kills and faults on every wire."""
 
 import asyncio
 import random
 import re
-from collections import Counter
-from dataclasses import dataclass
 
+from tests.chaos.verdict import COLLEAGUES, FAMILY, Sent, judge
 from tests.fakes.model import Answer, echo
 from tests.world import ANN, ANN_WX, APP, until
 
-COLLEAGUES = [f"ou_{number}" for number in range(5)]
-FAMILY = [ANN_WX, "bo@im.wechat", "cai@im.wechat"]
 DRAIN_EVERY = 4  # Rounds. A turn that is cut off ten times running is set aside, by design.
-
-
-@dataclass
-class Verdict:
-    sent: int
-    kills: int
-    reminders: int
-    memories: int
-    cards: int
-    never_accepted: Counter  # By platform, as are the next three.
-    lost: Counter
-    doubled: Counter
-    chats_out_of_order: Counter
-    cards_left_streaming: int
-    memory_faults: int
 
 
 class Storm:
     def __init__(self, world, seed, *, forgiving_wechat):
         """A forgiving WeChat replays from an old cursor and shows a repeated client_id once. Reports differ on both."""
         self.world, self.dice, self.model_dice = world, random.Random(seed), random.Random(seed + 1)
-        self.sent = {}  # Each message's id, to who sent it and what must appear on their phone.
+        self.sent = {}  # By the message's id.
         self.facts, self.failed_once = set(), set()
         self.tokens = {who: world.token if who == ANN_WX else world.wechat.add_account(who) for who in FAMILY}
         login = world.bot["wechat"]
@@ -50,13 +32,14 @@ class Storm:
         world = self.world
         for number in range(kills):
             await world.start(wait=False)
-            talk = asyncio.create_task(self._talk(messages * (number + 1) // kills - len(self.sent)))
             if number % DRAIN_EVERY == DRAIN_EVERY - 1:
-                await talk
-                await self._settle()
-            elif self.dice.random() < 0.8:  # Else the kill may fall within start-up.
+                await self._settle()  # Before this round's messages, so that its kill too falls among work.
+                world.model.calls.clear()
+            talk = asyncio.create_task(self._talk(messages * (number + 1) // kills - len(self.sent)))
+            if self.dice.random() < 0.8:  # Else the kill may fall within start-up.
                 await self._model_is_called()
             await asyncio.sleep(self.dice.uniform(0, 1))
+            assert world.process.returncode is None, "the gateway ended by itself"
             await world.kill()
             await talk
             world.model.calls.clear()
@@ -68,7 +51,7 @@ class Storm:
                 await self._say(who, "在吗")
             await self._settle()
         await self._settle()
-        return self._verdict(kills)
+        return judge(world, self.sent, self.facts, self.tokens)
 
     async def _model_is_called(self):
         for _ in range(300):
@@ -90,11 +73,13 @@ class Storm:
             if self.dice.random() < 0.3:
                 self._fault()
             who, number, kind = self.dice.choice([ANN, *COLLEAGUES, *FAMILY * 2]), len(self.sent), self.dice.random()
-            if kind < 0.1:
-                text, mark = f"/remind in 2s tick-{number}.", f"⏰ tick-{number}."
+            if kind < 0.07:
+                text, sent = f"/remind in 2s tick-{number}.", Sent(who, f"号“tick-{number}.”", f"⏰ tick-{number}.")
+            elif kind < 0.12:
+                text, sent = f"/rules add in 2s task-{number}.", Sent(who, f"号“task-{number}.”", f"report-{number}.")
             else:
-                text, mark = f"{'记住' * (kind < 0.25)}ping-{number}", f"pong-{number}."
-            self.sent[await self._say(who, text)] = who, mark
+                text, sent = f"{'记住' * (kind < 0.27)}ping-{number}", Sent(who, f"pong-{number}.")
+            self.sent[await self._say(who, text)] = sent
 
     async def _say(self, who, text):
         world = self.world
@@ -125,6 +110,8 @@ class Storm:
         if dice.random() < 0.1 and call.user not in self.failed_once:
             self.failed_once.add(call.user)
             return dice.choice([Answer(status=500), Answer(status=429), Answer("写到一半" * 20, cut=True)])
+        if task := re.search(r"\[A scheduled run of “task-(\d+)", call.user):
+            return Answer(f"report-{task[1]}.", delay=dice.uniform(0, 1))
         if not call.after_tool and (facts := re.findall(r"记住ping-(\d+)", call.user)):
             self.facts.update(facts)
             return Answer(calls=[("remember", {"text": f"事实 {each}", "topic": "chaos"}) for each in facts])
@@ -133,44 +120,3 @@ class Storm:
             asyncio.get_running_loop().call_later(1.5, (pause := asyncio.Event()).set)
             return Answer("让我想想。" * 10 + text, pause=pause)
         return Answer(text, delay=dice.uniform(0, 0.3))
-
-    def _verdict(self, kills):
-        world = self.world
-        accepted = [key for (key,) in world.sql("SELECT key FROM inbox ORDER BY id") if key in self.sent]
-        never_accepted = Counter(_platform(self.sent[key][0]) for key in self.sent.keys() - set(accepted))
-        lost, doubled, disordered = Counter(), Counter(), Counter()
-        for who in (ANN, *COLLEAGUES, *FAMILY):
-            phone = world.wechat.phone(self.tokens[who], who) if who in FAMILY else world.feishu.phone(APP, who)
-            shown = "\n".join(each.text for each in phone)
-            marks = [mark for sender, mark in map(self.sent.get, accepted) if sender == who]
-            lost[_platform(who)] += sum(mark not in shown for mark in marks)
-            doubled[_platform(who)] += sum(shown.count(mark) > 1 for mark in marks)
-            # What a platform refused is held, says when it was written, and rightly comes after later answers.
-            prompt = "\n".join(each.text for each in phone if "写于" not in each.text)
-            places = [prompt.find(mark) for mark in marks if mark.startswith("pong") and mark in prompt]
-            disordered[_platform(who)] += places != sorted(places)
-        in_files = Counter(
-            fact
-            for file in (world.data / "memory").rglob("*.md")
-            for fact in re.findall(r"- 事实 (\d+) ", file.read_text("utf-8"))
-        )
-        in_journal = Counter(line["text"].removeprefix("事实 ") for line in world.journal())
-        return Verdict(
-            sent=len(self.sent),
-            kills=kills,
-            reminders=len(world.sql("SELECT 1 FROM runs")),
-            memories=len(self.facts),
-            cards=world.feishu.calls["card_create"],
-            never_accepted=never_accepted,
-            lost=+lost,
-            doubled=+doubled,
-            chats_out_of_order=+disordered,
-            cards_left_streaming=sum(message.streaming for message in world.feishu.phone()),
-            memory_faults=sum(
-                not in_files[fact] == in_journal[fact] == 1 for fact in {*self.facts, *in_files, *in_journal}
-            ),
-        )
-
-
-def _platform(who):
-    return "wechat" if who in FAMILY else "feishu"

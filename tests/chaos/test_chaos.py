@@ -13,7 +13,9 @@ MESSAGES, KILLS, SEED = map(int, os.environ.get("CHAOS", "60 6 7").split())
 async def test_every_accepted_message_is_answered_once_and_in_order(world, forgiving_wechat):
     verdict = await Storm(world, SEED, forgiving_wechat=forgiving_wechat).run(MESSAGES, KILLS)
     print(f"{forgiving_wechat=}: {verdict}")
-    assert verdict.reminders and verdict.memories
+    assert verdict.runs and verdict.memories and verdict.cards  # Or the checks on them could not fail.
     assert not (verdict.lost or verdict.chats_out_of_order or verdict.cards_left_streaming or verdict.memory_faults)
+    assert not (verdict.rules_not_run_once or verdict.written_twice)
+    assert set(verdict.held) <= {"wechat"}  # Nothing that Feishu does here is a reason to hold, and so to reorder.
     # A WeChat that forgets what it handed out, and shows a retry again, leaves these two beyond any client.
     assert set(verdict.never_accepted + verdict.doubled) <= (set() if forgiving_wechat else {"wechat"})
