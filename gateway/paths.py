@@ -67,8 +67,12 @@ class Paths:
         """The attachment that a row names. Old rows hold a whole path, from any system and any data directory."""
         return self.all_attachments.joinpath(*PureWindowsPath(stored).parts[-2:])
 
+    @property
+    def all_workspaces(self) -> Path:
+        return self.root / "workspaces"
+
     def workspace(self, bot: str) -> Path:
-        return self.root / "workspaces" / bot
+        return self.all_workspaces / bot
 
 
 def write_private(path: Path, content: str | bytes) -> None:

@@ -84,14 +84,18 @@ class Database:
     def _open(self) -> None:
         if not self._path.exists():
             self._path.touch(mode=0o600)
-        self._connection = sqlite3.connect(self._path, timeout=10, isolation_level=None)
-        self._connection.row_factory = Row
-        self._connection.execute("PRAGMA synchronous = FULL")
-        migrate(self._connection, self._path)
-        self._connection.execute("PRAGMA journal_mode = WAL")
-        self._connection.execute("PRAGMA foreign_keys = ON")
-        self._connection.execute("PRAGMA secure_delete = ON")
-        self._connection.execute("PRAGMA temp_store = MEMORY")  # Or what a savepoint keeps would spill into /tmp.
+        self._connection = connection = sqlite3.connect(self._path, timeout=10, isolation_level=None)
+        connection.row_factory = Row
+        try:
+            connection.execute("PRAGMA synchronous = FULL")
+            migrate(connection, self._path)
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA temp_store = MEMORY")  # Or what a savepoint keeps would spill into /tmp.
+        except Exception:
+            connection.close()  # Or its log files would stay behind.
+            raise
 
     async def _run(self, work: Callable[[], T], *, writes: bool) -> T:
         done = asyncio.get_running_loop().create_future()

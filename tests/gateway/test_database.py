@@ -28,11 +28,12 @@ async def test_a_transaction_that_fails_leaves_nothing(tmp_path):
 
 async def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "homing.db")) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA user_version = 9999")
     before = path.read_bytes()
     with pytest.raises(Refused, match="newer_database"):
         await Database(path).__aenter__()
-    assert path.read_bytes() == before
+    assert (path.read_bytes(), [file.name for file in tmp_path.iterdir()]) == (before, ["homing.db"])
 
 
 async def test_a_file_that_is_no_database_is_named(tmp_path):
