@@ -28,6 +28,8 @@ from scheduler.alarm import Alarm
 TURN_GRACE = 3
 DELIVERY_GRACE = 2
 
+OVERDUE_WAIT = 3  # Enough for any reminder. A slow report follows during the chat.
+
 log = structlog.get_logger()
 
 
@@ -79,6 +81,12 @@ class Gateway:
             await self.delivery.resume()
             await self.dispatcher.resume(served)
             self.alarm.wake()
+
+    async def fire_overdue(self) -> None:
+        """A gateway that runs for one `homing chat` may otherwise end before its first sweep."""
+        await self._sweep()
+        await self.dispatcher.lanes.all_idle(OVERDUE_WAIT)
+        await self.delivery.lanes.all_idle(OVERDUE_WAIT)
 
     async def watch(self) -> None:
         while True:
@@ -133,6 +141,8 @@ async def running(home: Home, *, terminal_only: bool = False) -> AsyncIterator[G
             for work in (gateway.watch(), gateway.alarm.run(), _warm_up(home), keep_pruning(home))
         ]
         try:
+            if terminal_only:
+                await gateway.fire_overdue()
             yield gateway
         finally:
             for task in tasks:

@@ -32,6 +32,11 @@ class Lanes(Generic[K]):
         if task := self._tasks.get(key):
             await asyncio.wait([task])
 
+    async def all_idle(self, seconds: float) -> None:
+        """Wait for the lanes that are now at work, which go on regardless if time runs out."""
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=seconds)
+
     async def close(self, grace: float) -> None:
         """Start nothing new, give the steps under way `grace` seconds, and cancel the rest."""
         self._closing = True

@@ -3,10 +3,14 @@
 import asyncio
 import stat
 import tomllib
+from datetime import UTC, datetime, timedelta
 
 import aiohttp
 
+from gateway.caller import owner_caller
 from gateway.models.presets import PRESETS
+from gateway.rules import manage
+from gateway.rules.terms import Terms
 from tests.fakes.model import Answer
 from tests.world import ANN_WX, MODEL_KEY, until
 
@@ -81,6 +85,16 @@ async def test_chat_shows_once_what_was_delivered_while_it_was_away(world):
     assert await world.cli("chat", "--bot", "管家") == (0, "（写于 03-01 09:01）\n\n⏰ 喝水\n")
     assert await world.cli("chat", "--bot", "管家") == (0, "")
     assert await world.cli("chat", "--bot", "谁", "你好") == (1, "没有叫“谁”的机器人，可选：assistant, 管家。\n")
+
+
+async def test_chat_with_no_gateway_running_first_shows_what_is_overdue(world):
+    world.now = datetime.now(UTC) - timedelta(minutes=5)
+    await world.start_inside()
+    terms = Terms(when="in 1m", text="喝水")
+    await manage.create(owner_caller(world.gateway.home, None, "cli"), terms, platform="terminal")
+    await world.stop()
+    code, printed = await world.cli("chat")
+    assert (code, printed.count("⏰ 喝水")) == (0, 1)
 
 
 async def test_setup_asks_again_after_a_bad_key_and_a_running_gateway_takes_the_model_up(world):
