@@ -33,7 +33,7 @@ async def _burst(bots, chats_each):
 
 
 async def _with_history(stored):
-    """Spread over the very chats that then write, behind a /new, with an inbox or outbox row for each message."""
+    """Spread over the very chats that then write, behind a /new, with the other rows that each message leaves."""
     chats = crowd(100)
     async with unthrottled_world() as world:
         world.bot["feishu"]["members"] = [who for _, who in chats]
@@ -56,6 +56,13 @@ async def _with_history(stored):
         world.sql(
             f"""{numbers} INSERT INTO outbox (key, chat, kind, text, written_at, state)
             SELECT hex(randomblob(16)), i % 100 + 1, 'reply', '', 1 << 50, 'delivered' FROM n""",
+            stored // 2,
+        )
+        world.sql("INSERT OR IGNORE INTO sent_parts SELECT chat, key, key, 0 FROM outbox")
+        world.sql(
+            f"""{numbers} INSERT INTO model_calls
+                (at, day, bot, person, rule, model, conversation, turn, input, cached, output, cache_written)
+            SELECT 1 << 50, date(), 'assistant', '', 0, 'fake/one', i % 100 + 1, -i, 1000, 0, 100, 0 FROM n""",
             stored // 2,
         )
         world.sql("UPDATE segments SET (history_after, frozen_after) = (SELECT max(id), max(id) FROM messages)")
