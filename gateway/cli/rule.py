@@ -6,11 +6,13 @@ from cyclopts import App, Parameter, validators
 
 from gateway import holding
 from gateway.caller import Caller
-from gateway.cli.common import as_owner, show
+from gateway.cli.common import Flag, as_owner, show
 from gateway.rules import describe, describe_runs, manage, replies
 from gateway.rules.terms import Terms
 
-Number = Annotated[int, Parameter(validator=validators.Number(gt=0, lt=10**9))]
+_Count = Annotated[int, Parameter(validator=validators.Number(gt=0, lt=10**9))]
+Number = Annotated[_Count, Parameter(help="The rule's number, from `homing rule list`.")]
+Held = Annotated[_Count, Parameter(help="The message's number, from `homing rule held`.")]
 
 app = App(name="rule", help="Manage reminders and reports.")
 
@@ -27,6 +29,8 @@ async def add(
     bot: str | None = None,
 ) -> None:
     """Schedule a reminder or a report.
+
+    Give when, and either --text or --prompt.
 
     Parameters
     ----------
@@ -78,7 +82,23 @@ async def change(
     timezone: str = "",
     late_limit: str = "",
 ) -> None:
-    """Change a rule. The options are those of `add`."""
+    """Change a rule. What is not given stays as it is.
+
+    Parameters
+    ----------
+    when
+        For example "daily 09:00".
+    text
+        A reminder, sent as it is.
+    prompt
+        Or a report: what the model is to do each time.
+    title
+        Its name in lists, and a report's heading.
+    timezone
+        An IANA name.
+    late_limit
+        How late a missed run is still made up, for example "2h".
+    """
     terms = Terms(when=when, text=text, prompt=prompt, title=title, timezone=timezone, late_limit=late_limit)
     async with as_owner() as caller:
         show(await replies.change(caller, number, terms))
@@ -113,13 +133,11 @@ async def delete(number: Number) -> None:
 
 
 @app.command
-async def history(number: Number, *, last: Number = replies.RUNS_LISTED, full: bool = False) -> None:
+async def history(number: Number, *, last: _Count = replies.RUNS_LISTED, full: Flag = False) -> None:
     """Show a rule's runs, newest first.
 
     Parameters
     ----------
-    number
-        The rule's number.
     last
         How many runs.
     full
@@ -137,7 +155,7 @@ async def held() -> None:
 
 
 @app.command
-async def retry(message: Number) -> None:
+async def retry(message: Held) -> None:
     """Try again to send a message that `held` lists."""
     async with as_owner() as caller:
         await holding.retry(caller.home, message)
@@ -145,7 +163,7 @@ async def retry(message: Number) -> None:
 
 
 @app.command
-async def discard(message: Number) -> None:
+async def discard(message: Held) -> None:
     """Give up a message that `held` lists."""
     async with as_owner() as caller:
         await holding.discard(caller.home, message)
