@@ -108,6 +108,8 @@ def on_signals(action: Callable[[], object], *numbers: signal.Signals) -> Iterat
 
 def complaint_about(error: Exception) -> str | None:
     """None if it is a fault of ours, which no user can mend."""
+    from gateway.store.database import StorageError
+
     if isinstance(error, REFUSALS):
         return explain(error, current_words())
-    return current_words()("start.system_error", cause=error) if isinstance(error, OSError) else None
+    return current_words()("start.system_error", cause=error) if isinstance(error, OSError | StorageError) else None

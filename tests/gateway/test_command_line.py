@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from gateway.cli import app
+from gateway.cli.common import complaint_about
+from gateway.store.database import StorageError
 
 
 @pytest.fixture
@@ -37,3 +39,9 @@ def test_help_shows_only_the_defaults_that_say_something(printed):
 def test_the_list_has_a_line_for_each_command_and_its_own_page_says_more(printed):
     assert "exits with 1" in printed("doctor", "--help")
     assert "exits with 1" not in printed("--help")
+
+
+def test_a_full_disk_is_a_complaint_and_a_fault_of_ours_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOMING_DATA_DIR", str(tmp_path))
+    assert "database or disk is full" in complaint_about(StorageError("database or disk is full"))
+    assert complaint_about(KeyError("ours")) is None
