@@ -36,6 +36,8 @@ def restore(archive: Path, /, *, replace: Flag = False) -> None:
 
     Parameters
     ----------
+    archive
+        A file that `homing backup` wrote.
     replace
         Set aside what the data directory holds now.
     """
@@ -48,12 +50,13 @@ def restore(archive: Path, /, *, replace: Flag = False) -> None:
 
 @service.command
 def install() -> None:
-    """Start the gateway at each login, with the keys that it now takes from this shell."""
+    """Start the gateway at each login. Keys that the settings take from this shell are saved for it."""
     ensure_settings(paths := Paths.chosen())
     words, chosen = current_words(), services.service_for(paths)
     if carried := services.install(paths, chosen):
         show(words("upkeep.carried", variables=", ".join(carried), file=paths.variables))
-    show(words("upkeep.installed" if chosen.start else "upkeep.installed_for_next_login", file=chosen.file))
+    done = "upkeep.installed" if chosen.start else "upkeep.installed_for_next_login"
+    show(words(done, file=chosen.file, folder=paths.root))
     if sys.platform == "linux":
         show(words("upkeep.linger"))
 

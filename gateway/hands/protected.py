@@ -48,7 +48,7 @@ class Protected:
 def find_protected(paths: Paths, settings: Settings) -> Protected:
     """People keep their notes and settings elsewhere and link them in, so what such links lead to counts too."""
     database = real(paths.database)
-    private = [paths.settings, paths.token, paths.memory, paths.bots]
+    private = [paths.settings, paths.variables, paths.token, paths.memory, paths.bots]
     private += [bot.directory_in(paths.root, name) for name, bot in settings.bots.items()]
     private += [database.with_name(database.name + suffix) for suffix in ("", "-wal", "-shm")]
     places, hard_linked = set[Path](), set[Identity]()
@@ -61,7 +61,8 @@ def find_protected(paths: Paths, settings: Settings) -> Protected:
                 private.append(path)
             elif status and stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
                 hard_linked.add((status.st_dev, status.st_ino))
-    return Protected(frozenset({real(paths.root), *places}), frozenset(hard_linked))
+    places.update(map(real, (paths.root, paths.all_attachments, paths.all_workspaces)))  # Too large to walk.
+    return Protected(frozenset(places), frozenset(hard_linked))
 
 
 def identity(path: Path) -> Identity | None:

@@ -11,6 +11,7 @@ from gzip import BadGzipFile
 from pathlib import Path
 
 from gateway.errors import Refused
+from gateway.hands.place import real
 from gateway.ownership import sole_owner
 from gateway.paths import Paths
 from gateway.store.database import copy_database
@@ -44,6 +45,8 @@ def back_up(paths: Paths, archive: Path) -> None:
 
 def restore(paths: Paths, archive: Path, now: datetime, *, replace: bool) -> Path | None:
     """Returns the folder to which the directory's earlier contents were moved, if it had any."""
+    if not archive.exists() or archive.is_dir():
+        raise Refused("upkeep.no_archive", file=archive)
     paths.create()
     with sole_owner(paths), tempfile.TemporaryDirectory(dir=paths.root, prefix=_UNPACKING) as scratch:
         # SQLite would apply a log that was left behind to the restored database.
@@ -69,10 +72,12 @@ def _pack_all(tar: tarfile.TarFile, paths: Paths, scratch: Path) -> None:
             copy_database(paths.database, database)
         # Memory may be links into someone's notes, and a link would bring none of it back.
         _pack(tar, paths.memory, paths.memory.name, scratch, through_links=True)
-        _pack(tar, paths.bots.resolve(), paths.bots.name, scratch)
+        _pack(tar, real(paths.bots), paths.bots.name, scratch)
     _pack(tar, database, database.name, scratch)
     for each in sorted(set(_contents(paths)) - {paths.memory, paths.bots, paths.database}):
-        _pack(tar, each, each.name, scratch, through_links=each.is_file())  # The settings may be a link.
+        # The settings may be a link, and a folder that grows may have been moved to a larger disk.
+        follow = each.is_file() or each in (paths.all_attachments, paths.all_workspaces)
+        _pack(tar, real(each) if follow else each, each.name, scratch)
 
 
 def _pack(tar: tarfile.TarFile, path: Path, name: str, scratch: Path, *, through_links: bool = False) -> None:

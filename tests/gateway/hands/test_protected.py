@@ -38,6 +38,19 @@ async def test_no_preset_reaches_what_is_protected(world, workspace, outside, pr
     assert not world.sql("SELECT 1 FROM requests")
 
 
+async def test_parts_of_the_data_directory_stay_protected_where_they_were_moved(world, outside):
+    world.bot["permissions"] = "full"
+    kept = [world.write(f"../文档/{path}", f'a = "{PRIVATE}"') for path in ("variables.toml", "workspaces/b/a")]
+    kept.append(world.write("../文档/attachments/7/a", PRIVATE))
+    world.write("../文档/workspaces/assistant/a", "自己的")
+    for name in ("variables.toml", "workspaces", "attachments"):
+        (world.data / name).symlink_to(outside / name)
+    await world.start_inside()
+    *refusals, own = await results(world, *on_each("read_file", [*kept, "a"]))
+    assert ["受保护" in each for each in refusals] == [True] * 3
+    assert "自己的" in own
+
+
 async def test_a_loop_of_links_hides_no_way_out(world, workspace):
     """At a loop, `realpath` before Python 3.13 stops following links."""
     memory = world.write("memory/people/x/MEMORY.md", PRIVATE)

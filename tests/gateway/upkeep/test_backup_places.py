@@ -34,6 +34,24 @@ def test_settings_and_memory_that_are_links_come_back_without_their_targets(tmp_
 
 
 @pytest.mark.parametrize("top", ["workspaces", "attachments", "bots", "memory"])
+def test_a_folder_that_was_moved_to_another_disk_comes_back_without_that_disk(tmp_path, paths, top):
+    (disk := tmp_path / "disk").mkdir()
+    (disk / "笔记.txt").write_text("草稿", encoding="utf-8")
+    (paths.root / top).symlink_to(disk)
+    back_up(paths, archive := tmp_path / "backup.tar.gz")
+    shutil.rmtree(disk)
+    restore(copy := Paths(tmp_path / "copy"), archive, NOW, replace=False)
+    assert (copy.root / top / "笔记.txt").read_text(encoding="utf-8") == "草稿"
+
+
+@pytest.mark.parametrize("name", ["data", "missing.tar.gz"])
+def test_a_folder_or_a_missing_archive_is_refused_before_anything_is_made(tmp_path, paths, name):
+    with pytest.raises(Refused, match="no_archive"):
+        restore(copy := Paths(tmp_path / "copy"), tmp_path / name, NOW, replace=False)
+    assert not copy.root.exists()
+
+
+@pytest.mark.parametrize("top", ["workspaces", "attachments", "bots", "memory"])
 def test_files_that_go_or_change_during_a_backup_do_not_spoil_it(tmp_path, paths, monkeypatch, top):
     folder = paths.root / top / "a"
     (folder / "folder").mkdir(parents=True)

@@ -22,6 +22,7 @@ async def test_the_installed_command_runs_without_the_shells_key(world):
     unit = world.read("../.config/systemd/user/homing.service")
     assert code == 0
     assert "MY_KEY" in printed
+    assert f"数据在 {world.data}，" in printed
     assert MODEL_KEY not in printed + unit
     assert stat.S_IMODE((world.data / "variables.toml").stat().st_mode) == 0o600
     assert world.read("../calls") == "--user daemon-reload\n--user enable --now homing.service\n"
