@@ -10,7 +10,7 @@ import time
 from tests.bench._load import all_at_once, crowd, resident_mb, unthrottled_world
 from tests.world import ANN, ANN_WX, APP, MODEL_KEY
 
-CHATS = crowd(100)
+CHATS, STARTS = crowd(100), 5
 
 
 async def measure():
@@ -21,23 +21,32 @@ async def measure():
     return {"homing": ours, "nanobot": theirs, "times_less": {key: round(theirs[key] / ours[key], 1) for key in ours}}
 
 
+async def _answer_to(world, mark):
+    await world.feishu.say(APP, ANN, f"ping-{mark}")
+    return (await world.feishu.wait_text(lambda text: f"pong-{mark}." in text, final=True, timeout=60)).final_at
+
+
+async def _started(world, start):
+    began = time.monotonic()
+    await start(world)
+    await world.feishu.connected(APP, 60)
+    await world.wechat.polling(world.token, 60)
+    return {"ready_s": time.monotonic() - began, "first_answer_s": await _answer_to(world, "warm") - began}
+
+
 async def _figures(start):
+    starts = []
+    for _ in range(STARTS - 1):
+        async with unthrottled_world() as world:
+            starts.append(await _started(world, start))
     async with unthrottled_world() as world:
-        feishu, began = world.feishu, time.monotonic()
-
-        async def answer_to(mark):
-            await feishu.say(APP, ANN, f"ping-{mark}")
-            return (await feishu.wait_text(lambda text: f"pong-{mark}." in text, final=True, timeout=60)).final_at
-
-        await start(world)
-        await feishu.connected(APP, 60)
-        await world.wechat.polling(world.token, 60)
-        figures = {"ready_s": time.monotonic() - began, "first_answer_s": await answer_to("warm") - began}
+        starts.append(await _started(world, start))
+        feishu, figures = world.feishu, {key: statistics.median(each[key] for each in starts) for key in starts[0]}
         await asyncio.sleep(1)
         figures["rss_mb"], calls, waits = resident_mb(world), feishu.calls.total(), []
         for number in range(15):
             sent = time.monotonic()
-            waits.append(await answer_to(f"a{number}") - sent)
+            waits.append(await _answer_to(world, f"a{number}") - sent)
             await asyncio.sleep(0.3)
         figures["to_phone_ms"] = statistics.median(waits) * 1000
         figures["feishu_calls_per_turn"] = (feishu.calls.total() - calls) / len(waits)
