@@ -6,8 +6,8 @@ from contextlib import chdir, redirect_stdout
 
 import pytest
 
-from gateway.cli import app
 from gateway.cli.common import current_words
+from gateway.cli.parser import app
 from gateway.errors import REFUSALS, explain
 
 

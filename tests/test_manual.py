@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args, get_origin
 
 from channels.settings import Section
-from gateway.cli import app
+from gateway.cli.parser import app
 from gateway.commands import COMMANDS
 from gateway.settings.schema import Settings
 

@@ -1,76 +1,22 @@
-"""The `homing` command. Each subcommand is imported only when it is run, so that help is instant."""
+"""The `homing` command."""
 
 import gc
 import io
-import os
 import sys
-from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("homing")
-
-
-app = App(
-    name="homing",
-    help="A bot with a long memory, in the chat apps on your phone.",
-    help_format="plaintext",  # Markdown would load a parser and a highlighter, which take a quarter of help's time.
-    version=_version,
-    default_parameter=Parameter(show_default=lambda value: str(value) if value else None),
-)
-
-# This help takes the place of the docstring's. Its first paragraph is the command's line in the list.
-for _name, _target, _help in [
-    ("run", "run:run", "Run the gateway in the foreground, until Ctrl-C or SIGTERM."),
-    ("chat", "chat:chat", "Talk to a bot from the terminal.\n\nCtrl-C stops an answer, and Ctrl-D leaves."),
-    ("setup", "setup:setup", "Connect a model, then a chat app."),
-    ("login", "login:app", "Connect a bot to a chat app."),
-    ("pair", "pair:app", "Admit, list and revoke people.\n\nA pairing code admits its holder: homing pair CODE NAME"),
-    ("memory", "memory:app", "Read and change memory."),
-    ("rule", "rule:app", "Manage reminders and reports."),
-    ("bot", "bot:app", "Manage bots."),
-    ("group", "group:app", "Manage groups of bots that share memory."),
-    ("review", "review:app", "Review or tidy a bot's memory and directory.\n\nWith no command, it runs a review."),
-    ("import", "importing:app", "Bring bots over from another program."),
-    ("mcp", "mcp:mcp", "Serve a bot's memory to a desktop agent.\n\nIt speaks MCP over standard input and output."),
-    ("usage", "usage:usage", "Show tokens and cost, in US dollars."),
-    ("prompt", "prompt:prompt", "Print what a bot would send to its model next.\n\nNothing is sent or changed."),
-    ("token", "token:token", "Print the console's token and login link.\n\nOnly the token goes to standard output."),
-    ("service", "upkeep:service", "Start the gateway when you log in."),
-    ("backup", "upkeep:backup", "Write all data to one archive, even while the gateway runs."),
-    ("restore", "upkeep:restore", "Bring a backup back. The gateway must be stopped."),
-    ("doctor", "doctor:doctor", "Check the installation, and say how to mend it.\n\nIt exits with 1 if a check fails."),
-]:
-    app.command(f"gateway.cli.{_target}", name=_name, help=_help)
-
-
-@app.meta.default
-def _launch(
-    *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
-    data_dir: Annotated[Path | None, Parameter(env_var="HOMING_DATA_DIR")] = None,
-) -> None:
-    """A bot with a long memory, in the chat apps on your phone.
-
-    Parameters
-    ----------
-    data_dir
-        Where settings, database and memory are kept. By default, your user data folder.
-    """
-    if data_dir:
-        os.environ["HOMING_DATA_DIR"] = str(data_dir)
-    app(tokens)
+from gateway.cli.overview import overview
 
 
 def main() -> None:
+    if sys.argv[1:] in ([], ["--help"], ["-h"]):
+        print(overview())
+        return
     # Start-up makes little garbage, and looking for it would take a tenth of the time.
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Redirected output on Windows cannot encode an emoji.
+    from gateway.cli.parser import app
+
     try:
         app.meta()
     except Exception as error:

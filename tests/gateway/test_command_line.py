@@ -1,10 +1,11 @@
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from gateway.cli import app
 from gateway.cli.common import complaint_about
+from gateway.cli.parser import app
 from gateway.store.database import StorageError
 
 
@@ -36,9 +37,13 @@ def test_help_shows_only_the_defaults_that_say_something(printed):
     assert not [empty for empty in ('""', "False", "()", "None", "") if f"[default: {empty}]" in pages]
 
 
-def test_the_list_has_a_line_for_each_command_and_its_own_page_says_more(printed):
+async def test_the_list_has_a_line_for_each_command_and_its_own_page_says_more(world, printed):
+    world.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    code, listing = await world.cli("--help")
+    assert code == 0 and "gateway.cli" in listing and "cyclopts" not in listing
+    assert re.findall(r"^  ([a-z]+)  ", listing, re.MULTILINE) == [name for name in app if not name.startswith("-")]
     assert "exits with 1" in printed("doctor", "--help")
-    assert "exits with 1" not in printed("--help")
+    assert "exits with 1" not in listing
 
 
 def test_a_full_disk_is_a_complaint_and_a_fault_of_ours_is_not(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gateway.cli import app
+from gateway.cli.parser import app
 from gateway.errors import Refused, explain
 from tests.world import until
 
