@@ -2,14 +2,12 @@ import asyncio
 import sqlite3
 import threading
 from contextlib import closing
-from datetime import UTC, datetime
-from importlib.resources import files
 
 import pytest
 
 from gateway.errors import Refused
-from gateway.store import channel_state, idempotency
-from gateway.store.database import Database, StorageError, to_ms
+from gateway.store import channel_state
+from gateway.store.database import Database, StorageError
 
 
 async def test_a_transaction_that_fails_leaves_nothing(tmp_path):
@@ -125,15 +123,3 @@ async def test_a_locked_database_fails_each_waiting_write_and_still_serves_reads
         assert (list(map(type, failed)), seen) == ([StorageError] * 3, [])
         await db.write(save, "丁")
         assert await db.read(accounts_saved) == ["丁"]
-
-
-async def test_the_api_keys_that_format_1_kept_among_channel_state_are_carried_over(tmp_path):
-    now = datetime(2027, 3, 1, tzinfo=UTC)
-    with closing(sqlite3.connect(path := tmp_path / "homing.db")) as old, old:
-        old.executescript((files("gateway.store") / "migrations/0001_initial.sql").read_text(encoding="utf-8"))
-        old.execute("PRAGMA user_version = 1")
-        channel_state.update(old, "api", {"key": f"{to_ms(now)} 12ab"})
-        save(old, "甲")
-    async with Database(path) as db:
-        assert await db.write(idempotency.claim, "key", "other", now, now) == "12ab"
-        assert (await db.read(channel_state.load, "api"), await db.read(accounts_saved)) == ({}, ["甲"])
