@@ -6,9 +6,9 @@ from contextlib import chdir, redirect_stdout
 
 import pytest
 
-from gateway.cli.common import current_words
+from gateway.cli.common import complaint_about
 from gateway.cli.parser import app
-from gateway.errors import REFUSALS, explain
+from gateway.errors import REFUSALS
 
 
 async def homing(world, *words, typed=""):
@@ -18,7 +18,7 @@ async def homing(world, *words, typed=""):
         try:
             app(words, result_action="return_value")
         except REFUSALS as refusal:
-            print(explain(refusal, current_words()))
+            print(complaint_about(refusal))
             return 1
         except SystemExit as stop:
             return stop.code
