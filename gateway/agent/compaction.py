@@ -38,7 +38,7 @@ def where_to_cut(history: PromptHistory, turn: int, room: int) -> int:
     records = history.records
     starts = [index for index, record in enumerate(records) if record.role == "user"]
     own = next(index for index in starts if records[index].turn == turn)
-    if history.size() > room:
+    if history.size > room:
         cut, tail_size = own, 0
         for index in reversed(range(len(records))):
             tail_size += history.size_of(records[index])
@@ -57,10 +57,10 @@ def summarised(history: PromptHistory, cut: int, summary: str) -> PromptHistory:
 
 def trimmed(history: PromptHistory, room: int) -> PromptHistory:
     """Trim the tool results if the history is still too long, as when one turn overflows the limit by itself."""
-    size, length, shorter = history.size(), MAX_RESULT_TOKENS, history
+    size, length, shorter = history.size, MAX_RESULT_TOKENS, history
     if size <= room:
         return history
-    while shorter.size() > room * 3 // 4 and length > _MIN_RESULT_TOKENS:
+    while shorter.size > room * 3 // 4 and length > _MIN_RESULT_TOKENS:
         length = length * 3 // 4
         shorter = history.with_segment(trimmed_until=history.last_id, trimmed_to=length)
-    return shorter if shorter.size() < size else history
+    return shorter if shorter.size < size else history

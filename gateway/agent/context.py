@@ -79,7 +79,7 @@ class Context:
     async def compact(self, *, too_long: bool = False) -> bool:
         """Shorten the history if it is over the limit, or halve it if the model said so. Return whether it changed."""
         history = self.history
-        prefix, size = history.prefix_size(self._setup.tools), history.size()
+        prefix, size = history.prefix_size(self._setup.tools), history.size
         limit = await compaction.limit_for(self._installation, self._caller, self._models.answering, prefix + size)
         room = size // 2 if too_long else compaction.room_for_history(limit, prefix)
         if cut := compaction.where_to_cut(history, self._turn, room):

@@ -69,7 +69,7 @@ async def preview(installation: Installation, caller: ChatCaller, text: str = ""
     pictures = await asyncio.to_thread(read_pictures, installation.paths.root, history.pictures())
     request = history.request(setup.tools, installation.settings.timezone, pictures)
     prefix = history.prefix_size(setup.tools)
-    limit = await compaction.limit_for(installation, caller, model, prefix + history.size())
+    limit = await compaction.limit_for(installation, caller, model, prefix + history.size)
     cut = compaction.where_to_cut(history, _TURN, compaction.room_for_history(limit, prefix))
     parts = tuple(_sections(normalize(request, traits), setup, has_summary=bool(history.segment.summary)))
     return PromptPreview(caller.access.bot, model, request, parts, limit, bool(cut))
@@ -78,7 +78,7 @@ async def preview(installation: Installation, caller: ChatCaller, text: str = ""
 async def fullness(installation: Installation, caller: ChatCaller) -> tuple[int, int]:
     """Return the conversation's size as it is stored, and the size at which it is compacted."""
     history = await installation.db.read(_next_history, caller.conversation.id)
-    size = history.prefix_size((await tools.offered_to(installation, caller)).specs) + history.size()
+    size = history.prefix_size((await tools.offered_to(installation, caller)).specs) + history.size
     return size, await compaction.limit_for(installation, caller, model_of(installation, caller), size)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -133,6 +134,7 @@ class PromptHistory:
     def prefix_size(self, tools: tuple[ToolSpec, ...]) -> int:
         return tokens.of_text(self.segment.system + self.segment.summary) + sum(map(tokens.of_tool, tools))
 
+    @cached_property
     def size(self) -> int:
         return sum(map(self.size_of, self.records))
 

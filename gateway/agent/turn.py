@@ -106,13 +106,15 @@ class AgentTurn:
 
     async def _run_calls(self, *, resumed: bool = False) -> None:
         """Run, in order, the calls of the model's last message that have no result yet."""
+        if not (calls := self._unanswered()):
+            return
         max_tokens = min(MAX_RESULT_TOKENS, self._caller.bot.context // 2)
         seen = history.seen_by_model(self._context.history.records)
         sources = Sources.of(seen, self._turn.id, (self._caller.sent_at or self._installation.now()).date())
         # A bot that was handed its task inherits both of these from the turn that asked.
         sources = sources.joined_with(self._caller.sources)
         untrusted = _has_untrusted(seen) or self._caller.has_untrusted_input
-        for index, (key, call) in enumerate(self._unanswered()):
+        for index, (key, call) in enumerate(calls):
             await self._check_rights()
             caller = replace(self._caller, key=key, by_model=True, has_untrusted_input=untrusted)
             caller = replace(caller, sources=sources, turn_key=self._turn.key, show_progress=self._show)
@@ -209,7 +211,7 @@ async def _with_steps(
         await send_changes(installation, caller, turn.key)
     # Calls that wait in one request all have the same receipt.
     receipts = "\n".join(dict.fromkeys(record.receipt for record in records if record.receipt))
-    tokens = await installation.db.read(usage.tokens_of_turn, caller.conversation.id, turn.id)
+    tokens = await installation.db.read(usage.tokens_of_turn, caller.conversation.id, turn.id) if turn.first.rule else 0
     remarks, notes = tuple(_remarks(records)), (*result.notes, receipts)
     return replace(result, remarks=remarks, notes=notes, untrusted=_has_untrusted(records), tokens=tokens)
 

@@ -17,7 +17,7 @@ class TurnResult:
     notes: tuple[str, ...] = ()  # The gateway's own notices and receipts, which go under the text.
     changes: tuple[Callable[[Tx], object], ...] = ()  # Made in the transaction that ends the turn.
     untrusted: bool = False  # The model had read untrusted content.
-    tokens: int = 0
+    tokens: int = 0  # Counted only for a rule's run.
 
     @property
     def reply(self) -> str:

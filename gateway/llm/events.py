@@ -16,41 +16,60 @@ from gateway.llm.interface import ModelFailure
 Json = dict[str, Any]
 
 DONE: Json = {"type": "[DONE]"}  # The server says that it has sent everything.
+CAUGHT_UP: Json = {"type": "[CAUGHT UP]"}  # All that has arrived so far has been read.
 
 _MAX_BUFFERED_BYTES = 16 << 20
 _KEEP_ALIVE = re.compile(r":.*|\[?(ping|keep.?alive|heartbeat)\]?", re.IGNORECASE)
 
 
 async def read_events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[Json]:
-    """Yield each server-sent event. A reply that came in one piece is yielded as one event, followed by DONE."""
-    name, data = "", bytearray()  # Of the event that is being read.
-    whole_body = bytearray()
-    is_stream = False
-    async for line in _lines(chunks):
+    """Yield each server-sent event, and CAUGHT_UP before each wait for more.
+
+    A reply that came in one piece is yielded as one event, followed by DONE.
+    """
+    parser = _EventParser()
+    async for lines in _lines(chunks):
+        for line in lines:
+            if (event := parser.add(line)) is not None:
+                yield event
+        yield CAUGHT_UP
+    if parser.whole_body and not parser.is_stream:
+        yield _whole_reply(parser.whole_body)
+        yield DONE
+
+
+class _EventParser:
+    def __init__(self) -> None:
+        self.is_stream = False
+        self.whole_body = bytearray()  # What has come so far, if it is not a stream.
+        self._name, self._data = "", bytearray()  # Of the event that is being read.
+
+    def add(self, line: bytes) -> Json | None:
+        """Add a line, and return the event that it completes, if any."""
         field, _, value = line.partition(b":")
         if field == b"event":
-            name = value.strip().decode()
-        elif field == b"data" and value.strip() == b"[DONE]":
-            _reject_unparsed(name, data)
-            yield DONE
+            self._name = value.strip().decode()
         elif field == b"data":
-            is_stream = True
-            _extend(data, value)
-            try:
-                event = json.loads(data)
-            except ValueError:  # It may go on in the next line.
-                continue
-            data.clear()
-            if event is not None:
-                yield _checked(name, event)
+            return self._add_data(value)
         elif not line:
-            _reject_unparsed(name, data)
-            name, data = "", bytearray()
-        elif field and not is_stream:  # A line without a field is a comment.
-            _extend(whole_body, line)
-    if whole_body and not is_stream:
-        yield _whole_reply(whole_body)
-        yield DONE
+            _reject_unparsed(self._name, self._data)
+            self._name, self._data = "", bytearray()
+        elif field and not self.is_stream:  # A line without a field is a comment.
+            _extend(self.whole_body, line)
+        return None
+
+    def _add_data(self, value: bytes) -> Json | None:
+        if value.strip() == b"[DONE]":
+            _reject_unparsed(self._name, self._data)
+            return DONE
+        self.is_stream = True
+        _extend(self._data, value)
+        try:
+            event = json.loads(self._data)
+        except ValueError:  # It may go on in the next line.
+            return None
+        self._data.clear()
+        return None if event is None else _checked(self._name, event)
 
 
 async def read_body(chunks: AsyncIterator[bytes]) -> bytearray:
@@ -68,16 +87,16 @@ def parse_body(body: bytearray) -> Any:
         return body.decode(errors="replace").strip()
 
 
-async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
+    """Yield the lines that each chunk completes."""
     pending = bytearray()
     async for chunk in chunks:
         _extend(pending, chunk)
         if b"\n" in chunk:
             *lines, rest = bytes(pending).split(b"\n")
             pending[:] = rest
-            for line in lines:
-                yield line.removeprefix(BOM_UTF8).strip()
-    yield bytes(pending).strip()
+            yield [line.removeprefix(BOM_UTF8).strip() for line in lines]
+    yield [bytes(pending).strip()]
 
 
 def _extend(buffer: bytearray, more: bytes) -> None:

@@ -12,7 +12,7 @@ from gateway.llm import chat_completions, messages, responses
 from gateway.llm.context_window import ContextWindow
 from gateway.llm.endpoint import Endpoint
 from gateway.llm.errors import AttemptError
-from gateway.llm.events import Json
+from gateway.llm.events import CAUGHT_UP, Json
 from gateway.llm.interface import Attempt, ModelError, ModelFailure, ModelRequest, Reply, ToolSpec, Traits, Usage
 from gateway.llm.normalize import normalize
 from gateway.llm.presets import preset_of
@@ -96,11 +96,15 @@ class RemoteModel:
         return {**self._wire.body(request, target), **endpoint.extra}
 
     async def _stream(self, body: Json, tools: Sequence[ToolSpec], on_text: OnText, on_attempt: OnAttempt) -> Reply:
-        reply, stopped = self._wire.reply(), False
+        reply, has_new_text, stopped = self._wire.reply(), False, False
         try:
             async with aclosing(self._transport.stream(self._endpoint, self._wire.path, body)) as events:
                 async for event in events:
-                    if reply.add(event) and (text := words_so_far(reply.visible.text)):
+                    if event is not CAUGHT_UP:
+                        has_new_text |= reply.add(event)
+                    elif has_new_text and (text := words_so_far(reply.visible.text)):
+                        # Showing takes a pass over the whole text, so it is not done for every token.
+                        has_new_text = False
                         on_text(text)
             return reply.finished(self._name, tools)
         except asyncio.CancelledError:

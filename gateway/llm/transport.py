@@ -11,7 +11,7 @@ from yarl import URL
 from gateway.base.proxies import UnusableProxy
 from gateway.llm.endpoint import Endpoint
 from gateway.llm.errors import AttemptError, classify
-from gateway.llm.events import DONE, Json, parse_body, read_body, read_events
+from gateway.llm.events import CAUGHT_UP, DONE, Json, parse_body, read_body, read_events
 from gateway.llm.interface import ModelFailure
 from gateway.llm.retry import RetryPolicy
 
@@ -48,6 +48,7 @@ class Transport:
                 async for event in events:
                     yield event
                     if event is DONE:
+                        yield CAUGHT_UP
                         await _drain(events)
                         return
 

@@ -21,6 +21,7 @@ from gateway.store import outbox
 from gateway.store.chats import Chat
 from gateway.store.database import StorageError, Tx
 from gateway.store.outbox import OutboxMessage
+from gateway.store.turns import Turn
 
 MAX_TRIES = 100  # About 35 minutes, which is within the hour for which a platform remembers a key.
 MAX_DRAFT_WAIT_SECONDS = 30  # For the last update of a draft to end, before the finished text replaces it.
@@ -50,15 +51,16 @@ class Delivery:
             self.lanes.wake(chat)
 
     @asynccontextmanager
-    async def drafting(self, chat: Chat, key: str, reply_to: str) -> AsyncIterator[Draft]:
-        """Show the chat that the message `key` is being written, in whichever way its platform supports."""
-        db, reply_to = self._installation.db, reply_to if chat.address.is_group else ""
+    async def drafting(self, chat: Chat, turn: Turn) -> AsyncIterator[Draft]:
+        """Show the chat that the turn's answer is being written, in whichever way its platform supports."""
+        db, key, reply_to = self._installation.db, turn.key, turn.reply_to if chat.address.is_group else ""
 
         async def save(state: str) -> None:
             message = OutboxMessage(key, chat.id, "reply", "", self._installation.now(), reply_to=reply_to, draft=state)
             await db.write(outbox.save_draft, message)
 
-        draft = Draft(chat.address, f"{key}-0", save, await db.read(outbox.draft_state, key), reply_to)
+        saved_state = await db.read(outbox.draft_state, key) if turn.is_resumed else ""
+        draft = Draft(chat.address, f"{key}-0", save, saved_state, reply_to)
         if not isinstance(channel := self._installation.running.channel(chat.account), ShowsProgress):
             yield draft
             return

@@ -101,7 +101,7 @@ class Dispatcher:
         try:
             result = await self._attempt(handler)
             await self._installation.refresh_settings()
-            await db.write(self._finish_if_allowed, handler, result)
+            return await db.write(self._finish_if_allowed, handler, result)
         except AccessEnded as error:
             return await db.write(self._end_without_rights, handler, error)
         except DeferTurn as deferral:
@@ -113,7 +113,6 @@ class Dispatcher:
         except Exception:
             await db.write(turns.count_failure, turn)
             raise
-        return True
 
     async def _attempt(self, handler: Handler) -> TurnResult:
         """Run the handler until it returns, runs out of time, loses its rights, or is stopped with /stop."""
@@ -135,9 +134,11 @@ class Dispatcher:
         was_stopped = deadline.when() == 0
         return await handler.abort("" if was_stopped else self._installation.translate("chat.too_slow"))
 
-    def _finish_if_allowed(self, tx: Tx, handler: Handler, result: TurnResult) -> None:
+    def _finish_if_allowed(self, tx: Tx, handler: Handler, result: TurnResult) -> bool:
+        """End the turn, and return whether its lane has more to do."""
         handler.check_rights(tx)
         self._finish(tx, handler, result, "done")
+        return inbox.has_waiting(tx, handler.item.lane)
 
     def _end_without_rights(self, tx: Tx, handler: Handler, error: AccessEnded) -> bool:
         """End a turn whose caller has lost rights, and return whether its lane goes on.

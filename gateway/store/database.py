@@ -147,19 +147,20 @@ class Database:
             return
         batch, self._waiting = self._waiting, {}
         jobs = [job for done, job in batch.items() if not done.cancelled()]
+        loop = asyncio.get_running_loop()
 
-        def hand_back(_: object) -> None:
+        def hand_back() -> None:
             # Writers first, so that no reader acts on a change before its writer has gone on.
             for done in sorted(batch, key=lambda done: not batch[done].writes):
                 if not done.cancelled():
                     done.set_result(None)
             while self._after_commit:
-                asyncio.get_running_loop().call_soon(self._after_commit.pop(0))
+                loop.call_soon(self._after_commit.pop(0))
             self._is_busy = False
             self._hand_over()
 
-        running = asyncio.get_running_loop().run_in_executor(self._thread, _run_batch, self._connection, jobs)
-        running.add_done_callback(hand_back)
+        running = self._thread.submit(_run_batch, self._connection, jobs)
+        running.add_done_callback(lambda _: loop.call_soon_threadsafe(hand_back))
         self._is_busy = True
 
 

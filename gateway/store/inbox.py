@@ -102,6 +102,10 @@ def waiting_in(tx: Tx, lane: str) -> list[InboxItem]:
     return list(map(item_of, tx.execute(select, (lane,))))
 
 
+def has_waiting(tx: Tx, lane: str) -> bool:
+    return tx.execute("SELECT 1 FROM inbox WHERE lane = ? AND state = 'waiting'", (lane,)).fetchone() is not None
+
+
 def waiting_lanes(tx: Tx) -> list[tuple[str, str]]:
     """Return the (account, lane) pairs that have work."""
     return list(map(tuple, tx.execute("SELECT account, lane FROM inbox WHERE state = 'waiting' GROUP BY lane")))

@@ -19,6 +19,7 @@ class Turn:
     stopped: bool
     failures: int  # How many attempts raised an exception.
     crashes: int  # How often the process died during it.
+    is_resumed: bool  # An earlier attempt has claimed it.
 
     @property
     def first(self) -> inbox.InboxItem:
@@ -44,11 +45,12 @@ def claim(tx: Tx, lane: str) -> Turn | None:
         INSERT INTO turns (lane, key, running) VALUES (?, ?, 1)
         ON CONFLICT (lane) DO UPDATE SET running = 1 RETURNING *
     """
-    turn = tx.execute(upsert, (lane, uuid.uuid4().hex)).fetchone()
+    new_key = uuid.uuid4().hex
+    turn = tx.execute(upsert, (lane, new_key)).fetchone()
     batch = [row for row in waiting if row["turn"] == turn["id"]] or _next_batch(waiting)
     tx.executemany("UPDATE inbox SET turn = ? WHERE id = ?", [(turn["id"], row["id"]) for row in batch])
-    items = tuple(map(inbox.item_of, batch))
-    return Turn(turn["id"], turn["key"], items, bool(turn["stopped"]), turn["failures"], turn["deaths"])
+    items, is_resumed = tuple(map(inbox.item_of, batch)), turn["key"] != new_key
+    return Turn(turn["id"], turn["key"], items, bool(turn["stopped"]), turn["failures"], turn["deaths"], is_resumed)
 
 
 def _next_batch(waiting: list[Row]) -> list[Row]:

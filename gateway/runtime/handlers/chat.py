@@ -29,7 +29,7 @@ class ChatHandler(Handler):
     async def working(self, caller: ChatCaller) -> AsyncIterator[Callable[[str], None]]:
         """Show the chat that the bot is at work, wait for a slot, and yield a function that shows the text so far."""
         async with (
-            self.delivery.drafting(caller.chat, self.turn.key, self.turn.reply_to) as draft,
+            self.delivery.drafting(caller.chat, self.turn) as draft,
             self.slots.hold(caller),
         ):
             unchecked = Draft(draft.chat, draft.key, draft.save_state)
@@ -43,12 +43,12 @@ class ChatHandler(Handler):
         """Let the channel have each new text only after the caller's rights have been checked."""
         try:
             while True:
+                await asyncio.sleep(_SECONDS_BETWEEN_DRAFT_CHECKS)
                 text = await unchecked.changed()
                 await self.installation.refresh_settings()
                 if await self.installation.db.read(self.lost_rights):
                     return
                 shown.update(text)
-                await asyncio.sleep(_SECONDS_BETWEEN_DRAFT_CHECKS)
         except Exception:
             log.exception("could not check the caller's rights, so the answer is not streamed")
 

@@ -70,7 +70,7 @@ async def a_history(chance, fake, models):
 
 def shortened(chance, thread):
     """Every form that compaction can give the thread as its last turn goes on."""
-    turn, size = thread.records[-1].turn, thread.size()
+    turn, size = thread.records[-1].turn, thread.size
     for cut in sorted({where_to_cut(thread, turn, room) for room in range(0, size, 40)}):
         shorter = summarised(thread, cut, chance.choice(["", "- 摘要"])) if cut else thread
         refrozen = replace(shorter.segment, system="新的记忆。", frozen_after=chance.randint(0, thread.last_id))
