@@ -42,7 +42,7 @@ format: .venv/.dev
 	$(BIN)/ruff format .
 
 .venv/.runtime: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --inexact --compile-bytecode --extra mcp --no-dev --python $(PYTHON)
+	$(UV) sync --frozen --inexact --extra mcp --no-dev --python $(PYTHON)
 	@touch $@
 
 .venv/.dev: pyproject.toml uv.lock | $(UV)
@@ -56,3 +56,4 @@ $(UV):
 		{ echo "This Python has no venv module. On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; }
 	$(PYTHON) -m venv .tools
 	.tools/bin/pip install --quiet 'uv>=0.13,<0.14'
+	$(UV) pip uninstall --quiet --python .tools pip setuptools
