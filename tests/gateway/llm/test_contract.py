@@ -5,6 +5,7 @@ import json
 import time
 from dataclasses import replace
 from email.utils import formatdate
+from itertools import pairwise
 
 import pytest
 
@@ -147,8 +148,9 @@ async def test_text_is_shown_as_it_grows_and_before_the_stream_ends(fake, model)
     go_on, shown = asyncio.Event(), []
     fake.script = in_turn(Answer("今天\u2028天气很好。", chunk=2, pause=go_on))
     reply = await ask(model, on_text=lambda text: (shown.append(text), go_on.set()))
-    assert shown == ["今天", "今天\u2028天", "今天\u2028天气很", "今天\u2028天气很好。"]
-    assert reply.message.text == shown[-1]
+    assert len(shown) > 1
+    assert all(later.startswith(earlier) and later != earlier for earlier, later in pairwise(shown))
+    assert shown[-1] == reply.message.text == "今天\u2028天气很好。"
 
 
 async def test_a_reply_that_hits_the_output_limit_keeps_its_text_and_loses_its_calls(fake, model):

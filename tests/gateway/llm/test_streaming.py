@@ -1,5 +1,6 @@
+import asyncio
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -24,9 +25,9 @@ async def test_a_request_holds_the_instructions_the_history_and_the_tools(fake, 
 
 
 async def test_an_emoji_that_is_split_between_chunks_arrives_whole(fake, model):
-    shown = []
-    fake.script = in_turn(streamed({"content": "好\ud83d"}, {"content": "\ude00"}))
-    assert (await ask(model, on_text=shown.append)).message.text == "好😀"
+    go_on, shown = asyncio.Event(), []
+    fake.script = in_turn(replace(streamed({}, {"content": "好\ud83d"}, {"content": "\ude00"}), pause=go_on))
+    assert (await ask(model, on_text=lambda text: (shown.append(text), go_on.set()))).message.text == "好😀"
     assert shown == ["好", "好😀"]
 
 
