@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 from gateway.base.certificates import trust_system_certificates
@@ -12,6 +13,8 @@ def main() -> None:
     gc.disable()
     gc.set_threshold(50_000)
     _import_structlog_without_rich()
+    # Looking for plugins reads the metadata of every package, and a plugin would see all that is validated.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Redirected output on Windows cannot encode an emoji.
     trust_system_certificates()

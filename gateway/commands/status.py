@@ -3,7 +3,6 @@
 import asyncio
 from datetime import timedelta
 
-from gateway.agent.preview import fullness
 from gateway.base.errors import format_error
 from gateway.base.markdown import literal
 from gateway.commands.command import command
@@ -57,6 +56,8 @@ async def _owner_only(installation: Installation, caller: ChatCaller) -> list[st
 async def _context(installation: Installation, caller: ChatCaller) -> list[str]:
     if not chosen_model(installation, caller):
         return []
+    from gateway.agent.preview import fullness  # The agent loads while the channels log in, and commands before that.
+
     size, limit = await fullness(installation, caller)
     lines = [installation.translate("status.context", share=size / limit, size=size, limit=limit)]
     if (share := await installation.db.read(cache_share, caller.conversation.id)) is not None:

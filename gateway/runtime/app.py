@@ -146,8 +146,10 @@ async def running(installation: Installation, *, local_only: bool = False) -> As
         gateway = Gateway(installation, http, local_only=local_only)
         await gateway.catch_up()
         periodic = [gateway.alarm, gateway.grants, pruning_job(installation), indexing_job(installation)]
-        tasks = [asyncio.create_task(gateway.watch()), asyncio.create_task(run_jobs(periodic))]
+        tasks = [asyncio.create_task(gateway.watch())]
         try:
+            await gateway.dispatcher.load_handlers()  # The channels log in meanwhile.
+            tasks.append(asyncio.create_task(run_jobs(periodic)))
             if local_only:
                 await gateway.fire_overdue()
             yield gateway

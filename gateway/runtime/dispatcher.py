@@ -1,8 +1,11 @@
 """Takes turns from the inbox, in order within each lane, gives each to its handler, and ends each exactly once."""
 
+from __future__ import annotations
+
 import asyncio
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -11,14 +14,15 @@ from gateway.core.outbox.post import flush
 from gateway.core.rights import AccessEnded, LoginAway
 from gateway.core.turn_result import DeferTurn, Failed, TurnResult
 from gateway.runtime.delivery import Delivery
-from gateway.runtime.handlers import HANDLERS
-from gateway.runtime.handlers.base import Handler
 from gateway.runtime.lanes import Lanes
 from gateway.runtime.slots import Slots
 from gateway.store import history, inbox, turns
 from gateway.store.database import StorageError, Tx
 from gateway.store.troubles import OTHER_FAILURE
 from memory.secrets import mask
+
+if TYPE_CHECKING:
+    from gateway.runtime.handlers.base import Handler
 
 MAX_FAILURES = 3  # Attempts at a turn that raise an exception.
 MAX_CRASHES = 10  # These do not count as failures, since a crash is seldom caused by the turn that it interrupts.
@@ -47,6 +51,13 @@ class Dispatcher:
         self.lanes: Lanes[str] = Lanes(self._take_turn, installation.timings.first_retry_wait)
         self._attempts: dict[str, _Attempt] = {}  # By lane.
         self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._handlers: Mapping[str, type[Handler]] = {}
+        self._has_handlers = asyncio.Event()
+
+    async def load_handlers(self) -> None:
+        """Import the handlers, and with them the agent and its tools. Until then, messages wait in the inbox."""
+        self._handlers = await asyncio.to_thread(_import_handlers)
+        self._has_handlers.set()
 
     async def resume(self, accounts: Container[str]) -> None:
         """Wake every lane of these accounts that has work, unless it is waiting for a timer."""
@@ -91,10 +102,11 @@ class Dispatcher:
 
     async def _take_turn(self, lane: str) -> bool:
         """Make one attempt at the lane's next turn, and return whether the lane may have more to do now."""
+        await self._has_handlers.wait()
         db = self._installation.db
         if not (turn := await db.write(turns.claim, lane)):
             return False
-        handler = HANDLERS[turn.first.kind](self._installation, turn, self._slots, self._delivery)
+        handler = self._handlers[turn.first.kind](self._installation, turn, self._slots, self._delivery)
         if turn.failures >= MAX_FAILURES or turn.crashes >= MAX_CRASHES:
             await db.write(self._give_up, handler)
             return True
@@ -172,3 +184,9 @@ class Dispatcher:
         log.error("message set aside", lane=turn.first.lane, failures=turn.failures, crashes=turn.crashes)
         notice = self._installation.translate("chat.set_aside", start=mask(turn.text)[:20])
         self._finish(tx, handler, Failed(notice), "set_aside")
+
+
+def _import_handlers() -> Mapping[str, type[Handler]]:
+    from gateway.runtime.handlers import HANDLERS
+
+    return HANDLERS
