@@ -24,7 +24,7 @@ def mentions_for(tx: Tx, account: Account, rule_number: int) -> tuple[Mention, .
         for sender, person in admitted_people(tx, account).items()
         if names.get(person) in named
     )
-    return tuple(found)[:MAX_MENTIONS]
+    return tuple(found)
 
 
 def names_in(text: str, names: Collection[str]) -> set[str]:

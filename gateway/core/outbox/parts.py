@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from channels.protocol import Buttons, Channel, File, Outgoing
+from channels.protocol import Buttons, Channel, File, Mention, Outgoing
 from gateway.base.identity import OWNER
+from gateway.base.markdown import literal
 from gateway.core.installation import Installation
 from gateway.core.outbox import charts
-from gateway.core.outbox.mentions import mentions_for
+from gateway.core.outbox.mentions import MAX_MENTIONS, mentions_for
 from gateway.store import approvals, reminders
 from gateway.store.approval_rows import rows_of
 from gateway.store.chats import Chat
@@ -26,6 +27,11 @@ async def parts_of(installation: Installation, chat: Chat, message: OutboxMessag
     reply_to = message.reply_to if chat.address.is_group else ""
     if message.file:
         message = replace(message, file=str(installation.paths.stored_attachment(message.file)))
+    mentions = await _mentions(installation, chat, message)
+    if len(mentions) > MAX_MENTIONS and not message.file:
+        names = ", ".join(literal(mention.name) for mention in mentions[MAX_MENTIONS:])
+        left_out = installation.translate("reports.too_many_mentions", limit=MAX_MENTIONS, names=names)
+        message = replace(message, text=f"{message.text}\n\n{left_out}")
     pieces = await pieces_of(message, channel) or ["…"]
     pictures = await _charts(installation, chat, message)
     parts, note = [], installation.translate("chat.masked")
@@ -33,9 +39,7 @@ async def parts_of(installation: Installation, chat: Chat, message: OutboxMessag
         text, file = (piece.name, piece) if isinstance(piece, File) else (piece, None)
         parts.append(Outgoing(chat.address, text, f"{message.key}-{number}", file, reply_to, masking_note=note))
     parts[0] = replace(parts[0], draft=message.draft, preface=message.heading)
-    if message.rule and message.kind == "report" and chat.address.is_group:
-        mentions = await installation.db.read(mentions_for, installation.accounts[chat.account], message.rule)
-        parts[-1] = replace(parts[-1], mentions=mentions)
+    parts[-1] = replace(parts[-1], mentions=mentions[:MAX_MENTIONS])
     if message.request:
         parts[-1] = replace(parts[-1], buttons=await _buttons(installation, chat, message.request))
     if message.reminder:
@@ -58,6 +62,12 @@ async def pieces_of(message: OutboxMessage, channel: Channel) -> Sequence[str | 
 def is_chart(message: OutboxMessage, part: Outgoing) -> bool:
     """Whether the part only draws figures that the message's text also has."""
     return bool(part.file and part.file.is_picture and not message.file)
+
+
+async def _mentions(installation: Installation, chat: Chat, message: OutboxMessage) -> tuple[Mention, ...]:
+    if not (message.rule and message.kind == "report" and chat.address.is_group):
+        return ()
+    return await installation.db.read(mentions_for, installation.accounts[chat.account], message.rule)
 
 
 async def _charts(installation: Installation, chat: Chat, message: OutboxMessage) -> list[File]:

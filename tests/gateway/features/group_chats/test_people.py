@@ -98,6 +98,17 @@ async def test_a_rule_mentions_the_people_whom_it_names_and_its_report_mentions_
     assert [message.pinged for message in world.feishu.phone() if message.pinged] == [{li}, {zhao}]
 
 
+async def test_a_reminder_names_the_people_whom_it_has_no_room_to_mention(world, monkeypatch):
+    monkeypatch.setattr("gateway.core.outbox.parts.MAX_MENTIONS", 1)
+    await start(world)
+    li, _ = await paired(world, "li", "小李"), await paired(world, "zhao", "小赵")
+    await mention(world, "/remind in 1h 小李和小赵交周报")
+    await world.pass_time(hours=1)
+    reminder = world.feishu.phone(APP, GROUP_CHAT)[-1]
+    assert reminder.pinged == {li}
+    assert "没有通知到：小赵。" in reminder.text
+
+
 @pytest.mark.parametrize(
     ("text", "named"),
     [
