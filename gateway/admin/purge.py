@@ -33,6 +33,7 @@ class PurgeResult:
     files: Sequence[Path]  # Other files that still have it, such as an editor's backup or an attachment.
     unread: Sequence[MemoryStoreError]  # Memory files that could not be checked.
     unsearched: Sequence[Path]  # Documents that could not be searched to their end.
+    is_log_empty: bool  # The database's write-ahead log, which holds old pages.
 
 
 async def preview_purge(installation: Installation, caller: Caller, text: str) -> ChangeSet:
@@ -50,7 +51,7 @@ async def purge(installation: Installation, caller: Caller, text: str, *, conver
         return purging.purge(tx, unwanted, conversations=conversations)
 
     chats = await installation.db.write(purge_database)
-    await installation.db.scrub()
+    is_log_empty = await installation.db.scrub()
     files, documents = await asyncio.to_thread(_purge_files, installation, unwanted)
     await erase_removed(installation)
     verdicts = {document: await _is_in_document(unwanted, document) for document in documents}
@@ -60,6 +61,7 @@ async def purge(installation: Installation, caller: Caller, text: str, *, conver
         files=files + [document for document in documents if verdicts[document]],
         unread=[page.problems[0] for page in view.files() if page.size is None],
         unsearched=[document for document in documents if verdicts[document] is None],
+        is_log_empty=is_log_empty,
     )
 
 

@@ -196,6 +196,8 @@ async def purge(*text: Text, conversations: bool = False, dry_run: bool = False)
             show(translate("memory.purge_left_file", file=file))
         for file in purged.unsearched:
             show(translate("memory.purge_unsearched", file=file))
+        if not purged.is_log_empty:
+            show(translate("memory.purge_log_busy", file=f"{installation.paths.database}-wal"))
         for problem in purged.unread:
             show(format_error(problem, translate))
         if conversations:

@@ -101,14 +101,15 @@ class Database:
         """From inside a transaction, have `callback` run on the event loop after it ends, even if it is rolled back."""
         self._after_commit.append(callback)
 
-    async def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds text that has been deleted from the database."""
+    async def scrub(self) -> bool:
+        """Empty the write-ahead log, which still holds deleted text, and return whether that was possible."""
         # A backup may be reading the log. Waiting for it on the database's thread would make every chat wait.
         for _ in range(round(_BUSY_SECONDS / _SCRUB_RETRY_SECONDS)):
             if await self.read(_try_to_empty_log):
-                return
+                return True
             await asyncio.sleep(_SCRUB_RETRY_SECONDS)
         log.warning("deleted text may remain in the write-ahead log, which another process is reading")
+        return False
 
     async def changed_elsewhere(self) -> bool:
         """Whether another process has committed since the last call."""

@@ -192,7 +192,8 @@ class MemoryRenderer:
     def settings(self, memory: MemorySettings) -> str:
         state = self.translate("memory.is_on" if memory.enabled else "memory.is_off", bot=self._reader.access.bot)
         scopes = ", ".join(memory.scopes) or "-"
-        return self.translate("memory.switches", state=state, scopes=scopes, write=memory.write, read=memory.read)
+        write, read = self.translate(f"memory.mode_{memory.write}"), self.translate(f"memory.mode_{memory.read}")
+        return self.translate("memory.switches", state=state, scopes=scopes, write=write, read=read)
 
     def location(self, scope: Scope, topic: str = "") -> str:
         """Name a scope and topic. In a chat, the reader's own scopes have names such as "this bot" instead of keys.

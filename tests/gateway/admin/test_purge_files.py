@@ -1,10 +1,14 @@
 """A purge names the other files that still hold the text."""
 
+import sqlite3
 import tracemalloc
 import zipfile
+from contextlib import closing
+from functools import partial
 
 from gateway.admin.purge import purge
 from gateway.core.caller import owner_caller
+from gateway.store import database
 from memory.purge import PurgeTarget
 from tests.gateway.features.attachments import samples
 
@@ -35,6 +39,19 @@ async def test_a_pdf_is_searched_as_it_reads_and_one_that_cannot_be_read_is_name
     installation = world.gateway.installation
     purged = await purge(installation, owner_caller(installation.settings, None, "cli"), "糖尿病")
     assert (purged.files, purged.unsearched) == ([holding], [damaged])
+
+
+async def test_a_purge_says_when_a_reader_keeps_the_text_in_the_write_ahead_log(world, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.1)
+    await world.start_inside()
+    await world.ask("/记住 确诊糖尿病")
+    installation = world.gateway.installation
+    erase = partial(purge, installation, owner_caller(installation.settings, None, "cli"), "糖尿病", conversations=True)
+    with closing(sqlite3.connect(installation.paths.database)) as backup:
+        backup.executescript("BEGIN; SELECT * FROM inbox")
+        assert not (await erase()).is_log_empty
+    assert (await erase()).is_log_empty
+    assert "糖尿病".encode() not in (world.data / "homing.db-wal").read_bytes()
 
 
 def test_a_large_file_is_searched_in_pieces_and_a_match_may_span_them(tmp_path):

@@ -133,6 +133,6 @@ async def test_a_scrub_that_another_reader_prevents_is_logged(tmp_path, monkeypa
         with capture_logs() as logs:
             with closing(sqlite3.connect(path)) as other:
                 other.executescript("BEGIN; SELECT * FROM channel_state")
-                await db.scrub()
-            await db.scrub()
+                assert not await db.scrub()
+            assert await db.scrub()
     assert [line["log_level"] for line in logs] == ["warning"]
