@@ -18,6 +18,7 @@ class Timings:
     max_send_wait: float = 65  # A message that must wait longer lets its chat's later messages go first.
     settings_grace: float = 2  # Before refused settings are reported. An editor may save them in two steps.
     first_pruning_wait: float = 5 * 60
+    scrub_interval: float = 5 * 60
     rule_timeout: float = 10 * 60
     source_timeout: float = 30  # For fetching one page, feed, calendar or forecast.
     import_poll_interval: float = 1  # While a platform makes a document.

@@ -29,7 +29,7 @@ from gateway.runtime.delivery import Delivery, Hooks
 from gateway.runtime.dispatcher import Dispatcher
 from gateway.runtime.intake import Intake
 from gateway.runtime.lanes import cancel
-from gateway.runtime.pruning import pruning_job
+from gateway.runtime.pruning import pruning_job, scrubbing_job
 from gateway.settings.accounts import Account
 from gateway.store import inbox, outbox, turns
 from memory.errors import MemoryStoreError
@@ -145,11 +145,11 @@ async def running(installation: Installation, *, local_only: bool = False) -> As
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
         gateway = Gateway(installation, http, local_only=local_only)
         await gateway.catch_up()
-        periodic = [gateway.alarm, gateway.grants, pruning_job(installation), indexing_job(installation)]
+        upkeep = [pruning_job(installation), scrubbing_job(installation), indexing_job(installation)]
         tasks = [asyncio.create_task(gateway.watch())]
         try:
             await gateway.dispatcher.load_handlers()  # The channels log in meanwhile.
-            tasks.append(asyncio.create_task(run_jobs(periodic)))
+            tasks.append(asyncio.create_task(run_jobs([gateway.alarm, gateway.grants, *upkeep])))
             if local_only:
                 await gateway.fire_overdue()
             yield gateway

@@ -1,4 +1,4 @@
-"""Deletes finished work once a day, so that the data directory grows only with what was said."""
+"""Deletes finished work, so that the data directory grows only with what was said and keeps nothing erased."""
 
 import asyncio
 from contextlib import suppress
@@ -21,6 +21,16 @@ def pruning_job(installation: Installation) -> Job:
 
     first_after = timedelta(seconds=installation.timings.first_pruning_wait)
     return Job(name="pruning", work=work, every=timedelta(days=1), first_after=first_after)
+
+
+def scrubbing_job(installation: Installation) -> Job:
+    """Return the job that empties the write-ahead log. Erasing does so itself, unless a backup or a crash stops it."""
+
+    async def work() -> None:
+        await installation.db.scrub()
+
+    interval = timedelta(seconds=installation.timings.scrub_interval)
+    return Job(name="scrubbing", work=work, every=interval, first_after=interval)
 
 
 async def prune(installation: Installation) -> None:

@@ -1,9 +1,13 @@
 """Searching past conversations, and incognito ones."""
 
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
 import pytest
 
 from tests.fakes.model import Answer, echo
-from tests.world import ANN, ANN_WX, BO, MODEL_KEY, uses
+from tests.world import ANN, ANN_WX, BO, MODEL_KEY, until, uses
 
 
 async def search(world, keywords, who=ANN, **where):
@@ -67,6 +71,19 @@ async def test_what_waits_behind_the_start_of_incognito_is_erased_too(world):
         await world.wechat.say(world.token, ANN_WX, text)
     await world.ask("/help", ANN_WX)
     assert world.shown(ANN_WX)[1::2][:2] == ["pong-secret.", "pong-open."]
+    assert b"-secret" not in on_disk(world)
+
+
+async def test_incognito_text_that_a_backup_kept_in_the_log_goes_when_the_backup_ends(world, monkeypatch):
+    monkeypatch.setattr("gateway.store.database._BUSY_SECONDS", 0.1)
+    world.timings = replace(world.timings, scrub_interval=0.2)
+    await world.start_inside()
+    with closing(sqlite3.connect(world.data / "homing.db")) as backup:
+        backup.executescript("BEGIN; SELECT * FROM inbox")
+        for text in ("/incognito", "ping-secret", "/incognito off"):
+            await world.ask(text)
+        assert (world.data / "homing.db-wal").read_bytes().count(b"-secret")
+    await until(lambda: not (world.data / "homing.db-wal").read_bytes().count(b"-secret"))
     assert b"-secret" not in on_disk(world)
 
 
