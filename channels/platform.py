@@ -59,6 +59,8 @@ class Platform:
     ids_per_app: bool = False
     # The bot may write to a person at any time, even if they have never written to it.
     may_write_first: bool = False
+    # It notifies the people in `Outgoing.mentions`, up to `MAX_MENTIONS` of them.
+    can_mention: bool = False
     # A send has no idempotency key, so a retry can show twice. After an unknown outcome the gateway then sends once
     # more at most, with a short note before the text, for which `Channel.split` must leave room.
     retry_may_repeat: bool = False

@@ -12,6 +12,7 @@ from typing import Literal, Protocol, runtime_checkable
 from channels.errors import TooLarge
 
 MAX_MESSAGE_CHARS = 20_000  # The gateway refuses a longer message.
+MAX_MENTIONS = 20  # In one message that the bot sends.
 
 _PICTURE_SIGNATURES = {"png": b"\x89PNG", "jpg": b"\xff\xd8\xff", "jpeg": b"\xff\xd8\xff", "gif": b"GIF8"}
 
@@ -128,7 +129,7 @@ class Outgoing:
     draft: str = ""  # The last `Draft.save_state` of a draft that this part must replace and close.
     preface: str = ""  # The start of `text`, if that says when it was written. A subject line leaves it out.
     masking_note: str = ""  # What to add if the platform takes the text only with its personal data masked.
-    mentions: tuple[Mention, ...] = ()  # A channel that cannot mention people ignores these. `text` mentions nobody.
+    mentions: tuple[Mention, ...] = ()  # Only if the platform can mention people. `text` mentions nobody.
 
 
 @dataclass(frozen=True)

@@ -13,5 +13,6 @@ PLATFORM = Platform(
         CredentialField("client_secret", "Client Secret", secret=True),
     ),
     may_write_first=True,
+    can_mention=True,
     retry_may_repeat=True,
 )

@@ -12,4 +12,5 @@ PLATFORM = Platform(
     base_urls={FEISHU_URL: "feishu.name", LARK_URL: "feishu.lark"},
     ids_per_app=True,
     may_write_first=True,
+    can_mention=True,
 )

@@ -9,5 +9,6 @@ PLATFORM = Platform(
     identity_key="token",
     credential_fields=(CredentialField("token", "Bot token", secret=True), CredentialField("proxy", "Proxy")),
     may_write_first=True,  # Once they have pressed Start, which pairing makes them do. Until then a message is held.
+    can_mention=True,
     retry_may_repeat=True,
 )

@@ -9,13 +9,13 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from channels.markdown import repair_emphasis
-from channels.protocol import Mention
+from channels.protocol import MAX_MENTIONS, Mention
 from channels.split import first_part, split_markdown
 from channels.telegram.settings import TelegramSettings
 
 _MAX_UNITS = 3900  # Telegram takes 4096. The rest is room for the gateway's note on a repeat.
 _MAX_UNITS_WITH_MENTIONS = 4096
-_MAX_ENTITIES = 100  # Telegram ignores any more, and a link would lose its address.
+_MAX_ENTITIES = 100 - MAX_MENTIONS  # Telegram ignores those after the hundredth, and a link would lose its address.
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _STYLES = {"strong": "bold", "em": "italic", "s": "strikethrough"}
@@ -34,12 +34,11 @@ class Rendered:
         return Rendered(text if _units(text) <= _MAX_UNITS else self.text, [])
 
     def mentioning(self, mentions: Sequence[Mention]) -> "Rendered":
-        """Add a line that mentions these people, as far as there is room."""
+        """Add a line that mentions these people, by their initials if there is no room for their names."""
         text, entities = self.text, list(self.entities)
+        has_room = _units(" ".join([text, *(mention.name for mention in mentions)])) <= _MAX_UNITS_WITH_MENTIONS
         for number, mention in enumerate(mentions):
-            before, label = text + (" " if number else "\n"), mention.name
-            if _units(before + label) > _MAX_UNITS_WITH_MENTIONS:
-                break
+            before, label = text + (" " if number else "\n"), mention.name if has_room else mention.name[:1]
             url = f"tg://user?id={mention.sender.removeprefix(TelegramSettings.id_prefix)}"
             entities.append({"type": "text_link", "offset": _units(before), "length": _units(label), "url": url})
             text = before + label

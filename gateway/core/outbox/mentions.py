@@ -10,8 +10,6 @@ from gateway.store import people, rules
 from gateway.store.database import Tx
 from memory.text import fold_case
 
-MAX_MENTIONS = 20
-
 
 def mentions_for(tx: Tx, account: Account, rule_number: int) -> tuple[Mention, ...]:
     """Return the account's admitted people whom the rule names."""

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from channels.protocol import Buttons, Channel, File, Mention, Outgoing
+from channels.protocol import MAX_MENTIONS, Buttons, Channel, File, Mention, Outgoing
 from gateway.base.identity import OWNER
 from gateway.base.markdown import literal
 from gateway.core.installation import Installation
 from gateway.core.outbox import charts
-from gateway.core.outbox.mentions import MAX_MENTIONS, mentions_for
+from gateway.core.outbox.mentions import mentions_for
 from gateway.store import approvals, reminders
 from gateway.store.approval_rows import rows_of
 from gateway.store.chats import Chat
@@ -29,7 +29,7 @@ async def parts_of(installation: Installation, chat: Chat, message: OutboxMessag
         message = replace(message, file=str(installation.paths.stored_attachment(message.file)))
     mentions = await _mentions(installation, chat, message)
     if len(mentions) > MAX_MENTIONS and not message.file:
-        names = ", ".join(literal(mention.name) for mention in mentions[MAX_MENTIONS:])
+        names = installation.translate("lists.separator").join(literal(one.name) for one in mentions[MAX_MENTIONS:])
         left_out = installation.translate("reports.too_many_mentions", limit=MAX_MENTIONS, names=names)
         message = replace(message, text=f"{message.text}\n\n{left_out}")
     pieces = await pieces_of(message, channel) or ["…"]
@@ -67,7 +67,8 @@ def is_chart(message: OutboxMessage, part: Outgoing) -> bool:
 async def _mentions(installation: Installation, chat: Chat, message: OutboxMessage) -> tuple[Mention, ...]:
     if not (message.rule and message.kind == "report" and chat.address.is_group):
         return ()
-    return await installation.db.read(mentions_for, installation.accounts[chat.account], message.rule)
+    account = installation.accounts[chat.account]
+    return await installation.db.read(mentions_for, account, message.rule) if account.platform.can_mention else ()
 
 
 async def _charts(installation: Installation, chat: Chat, message: OutboxMessage) -> list[File]:

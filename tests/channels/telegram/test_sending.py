@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from channels.errors import HoldUntilUserWrites, OutcomeUnknown, Rejected, RetryLater
-from channels.protocol import Address, File
+from channels.protocol import MAX_MENTIONS, Address, File, Mention
 from channels.telegram.render import render, split_into_messages
 from tests.channels.running import ANN, BO, PNG, running
 from tests.channels.telegram.conftest import QUICK
@@ -52,7 +52,7 @@ def test_telegram_takes_whatever_is_rendered(markdown):
 def test_a_split_counts_utf16_units_and_keeps_every_link():
     assert all(units(part) <= 3900 for part in split_into_messages("😀" * 5000))
     parts = split_into_messages("\n".join(f"- [{number}](http://a.cn)" for number in range(150)))
-    assert [len(render(part).entities) for part in parts] == [100, 50]
+    assert [len(render(part).entities) for part in parts] == [80, 70]
 
 
 async def test_each_refusal_gets_its_reaction(bot, telegram):
@@ -139,3 +139,10 @@ async def test_a_group_streams_into_one_message_which_a_restart_takes_up(bot, te
     telegram.shown.clear()  # Someone deletes it.
     await bot.send("全文", GROUP, draft=resumed.saved_state)
     assert [bubble.text for bubble in telegram.shown] == ["全文"]
+
+
+def test_a_full_message_still_mentions_everyone():
+    people = [Mention(f"telegram:{number}", "欧阳" * 16) for number in range(MAX_MENTIONS)]
+    rendered = render("长" * 3900).mentioning(people)
+    assert len(rendered.entities) == MAX_MENTIONS
+    assert len(rendered.text) <= 4096
