@@ -129,14 +129,20 @@ class _Session:
                 case "draft":
                     self._continue_with(frame.text.rstrip())
                 case "message":
-                    self._continue_with(frame.text + "\n")
-                    self._shown = ""
+                    self._print_message(frame.text.lstrip() + "\n")
                     await self._send(ScreenFrame(kind="seen"))
                 case "done":
+                    self._shown = ""
                     self._done.set()
                 case "refused":
                     raise UserError("start.refused", text=frame.text)
         raise UserError("start.gateway_stopped")
+
+    def _print_message(self, text: str) -> None:
+        """Print a whole message. One that comes in between, such as the reply to /stop, leaves the draft open."""
+        draft = self._shown
+        self._continue_with(text)
+        self._shown = "" if text.startswith(draft) else draft
 
     def _continue_with(self, text: str) -> None:
         """Print what the text adds to the draft on the screen, or all of it on a new line if it starts otherwise."""

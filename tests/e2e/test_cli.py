@@ -1,6 +1,7 @@
 """The `homing` command, as a new user would try it."""
 
 import asyncio
+import signal
 import stat
 import tomllib
 from datetime import UTC, datetime, timedelta
@@ -12,7 +13,7 @@ from gateway.features.rules import manage
 from gateway.features.rules.spec import RuleSpec
 from gateway.llm.presets import PRESETS
 from tests.fakes.model import Answer
-from tests.world import ANN_WX, MODEL_KEY, until
+from tests.world import ANN_WX, MODEL_KEY, PATIENCE, until
 
 
 def settings_of(world):
@@ -85,6 +86,17 @@ async def test_chat_shows_once_what_was_delivered_while_it_was_away(world):
     assert await world.cli("chat", "--bot", "管家") == (0, "（写于 03-01 09:01）\n\n⏰ 喝水\n")
     assert await world.cli("chat", "--bot", "管家") == (0, "")
     assert await world.cli("chat", "--bot", "谁", "你好") == (1, "没有叫“谁”的机器人，可选：assistant, 管家。\n")
+
+
+async def test_ctrl_c_in_chat_stops_the_answer_and_does_not_print_it_again(world):
+    world.model.script = lambda _: Answer("从前有座山" + "，" * 60, pause=asyncio.Event())
+    await world.start_inside()
+    process = await world.spawn("chat", "讲个故事")
+    await asyncio.wait_for(process.stdout.readuntil("座山".encode()), PATIENCE)
+    process.send_signal(signal.SIGINT)
+    rest = (await asyncio.wait_for(process.communicate(), PATIENCE))[0].decode()
+    assert "已中断" in rest
+    assert "座山" not in rest
 
 
 async def test_chat_with_no_gateway_running_first_shows_what_is_overdue(world):
