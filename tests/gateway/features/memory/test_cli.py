@@ -76,7 +76,7 @@ async def test_entries_are_managed_in_any_scope_and_restored(world, memory):
 
 async def test_the_switches_are_set_and_a_paused_bot_takes_nothing(world, memory):
     shown = await memory("set --paused --write confirm --read live --scopes team bot")
-    assert shown.split("\n")[1:4] == ["范围：team, bot", "写入模式：confirm", "读取模式：live"]
+    assert shown.split("\n")[1:4] == ["范围：team, bot", "写入模式：确认（confirm）", "读取模式：实时（live）"]
     assert "已暂停" in await memory("add 甲")
     assert "没有开启" in await memory("add 甲 --scope bot")
     await memory("set --enabled")

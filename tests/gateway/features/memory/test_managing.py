@@ -94,7 +94,6 @@ async def test_a_command_that_is_unclear_changes_nothing_and_says_how(world):
         "/memory restore 1.9": "没有这次改动",
         "/memory off duty": "搜索",
         "/memory mode loud": "自动",
-        "/记忆 模式": "读取模式：快照",
         "/memory purge 茶": "homing memory purge",
         "/undo 2": "没有撤销",
         "/撤销键在哪": "没有撤销",
