@@ -20,6 +20,7 @@ DRAIN_EVERY = 4  # Rounds. A turn that is cut off ten times running is set aside
 BACK_UP_EVERY = 3  # Rounds, or more in a long run.
 OVERHEARD_EVERY = 15  # Messages.
 MAX_BACKUPS = 40  # Each copies all that the run has stored so far.
+MAX_FAULTS_IN_A_ROW = 3  # Each broken connection doubles the wait, so eight would outlast the run's patience.
 _UNDELIVERED = f"""
     SELECT 1 FROM outbox JOIN chats ON chats.id = chat WHERE state IN ('held', 'stalled')
       AND chats.id NOT IN (SELECT chat FROM inbox WHERE sender LIKE '{PREFIX}%')
@@ -223,6 +224,8 @@ class Storm:
                 *self.apps.faults(),
             ]
         )()
+        for fake in self.apps.fakes.values():
+            fake.limit_faults(MAX_FAULTS_IN_A_ROW)
 
     async def _model(self, call):
         """It fails a request at most once, so every message has a real answer to look for."""

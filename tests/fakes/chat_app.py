@@ -81,6 +81,12 @@ class FakeChatApp:
     def cut(self, call, times=1):
         self.fail(call, CUT, times)
 
+    def limit_faults(self, most):
+        """Forget the faults that wait for one kind of call, beyond the first `most`."""
+        for waiting in self._faults.values():
+            while len(waiting) > most:
+                waiting.pop()
+
     def drop(self):
         """Break the bot's sockets without a word."""
         while self.sockets:
