@@ -90,7 +90,8 @@ class FakeChatApp:
     def drop(self):
         """Break the bot's sockets without a word."""
         while self.sockets:
-            self.sockets.pop().transport.abort()
+            if transport := self.sockets.pop().transport:  # It has none if the bot was killed while it connected.
+                transport.abort()
 
     def forget(self, socket):
         socket.ended_at = time.monotonic()
