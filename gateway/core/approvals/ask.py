@@ -173,7 +173,9 @@ def render(installation: Installation, approval: Approval) -> str:
     if approval.kind == Batch.kind:
         key = "approvals.request_with_rows"
     until = approval.expires_at.astimezone(installation.settings.timezone)
-    return installation.translate(key, number=approval.id, summary=approval.summary, until=until)
+    how = installation.translate("review.how") if approval.kind == reviews.KIND else ""
+    summary = "\n\n".join(filter(None, [approval.summary, how]))
+    return installation.translate(key, number=approval.id, summary=summary, until=until)
 
 
 def key_for(approval: Approval, purpose: str = "") -> str:

@@ -105,7 +105,7 @@ class ReviewRenderer:
     def approval(self, review: Review) -> str:
         """Return the text that asks the owner which rows to apply."""
         blocks = [self.translate("review.asking", bot=review.bot), self._rows(review.rows, MAX_ROWS_IN_APPROVAL)]
-        return "\n\n".join([*blocks, self.translate("review.how"), self.translate("review.bare_yes")])
+        return "\n\n".join([*blocks, self.translate("review.bare_yes")])
 
     def remaining(self, review: Review) -> str:
         """List the rows that have not been applied."""

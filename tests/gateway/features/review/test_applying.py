@@ -41,6 +41,10 @@ def superseded(text, title):
     return re.sub(rf"(## {title}\n.*)active", r"\1superseded", text)
 
 
+async def test_the_request_in_a_chat_says_how_to_pick_rows(sample):
+    assert "回复 `应用 1 3`" in await sample.ask("/ok")
+
+
 async def test_chosen_rows_change_exactly_those_from_any_chat_and_are_one_undo(sample):
     before = files(sample)
     numbers = sorted(row(sample, words) for words in ("这周出差", "停车证", "旧工位", "invoice"))
