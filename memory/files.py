@@ -120,11 +120,37 @@ def write_text(path: Path, text: str | None) -> None:
 
 def write_if_unchanged(path: Path, was: str | None, text: str | None, mode: int = 0o600) -> None:
     """Replace or delete a file that people also edit. Raise FileInUse unless it still holds the text `was`."""
-    if text is None:
-        check_unchanged(path, was)
-        write_text(path, None)
-    else:
-        write_bytes(path, text.encode("utf-8"), mode, last_check=lambda: check_unchanged(path, was))
+    with _keeping_late_save(path, text, mode):
+        if text is None:
+            check_unchanged(path, was)
+            write_text(path, None)
+        else:
+            write_bytes(path, text.encode("utf-8"), mode, last_check=lambda: check_unchanged(path, was))
+
+
+@contextmanager
+def _keeping_late_save(path: Path, text: str | None, mode: int) -> Iterator[None]:
+    """Watch the file that the block replaces with `text`. If it is saved meanwhile, put that back and raise FileInUse.
+
+    An editor that opens the file just before the rename goes on to write to the old file, which no longer has a name.
+    """
+    if sys.platform == "win32" or not path.is_file():  # Windows refuses to replace a file that is open.
+        yield
+        return
+    with path.open("rb", buffering=0) as old:
+        before = old.read()
+        yield
+        retry_while_in_use(lambda: _check_not_being_saved(Path(f"/dev/fd/{old.fileno()}"), path))
+        old.seek(0)
+        saved = old.read()
+    if saved != before:
+        write_bytes(path, saved, mode, last_check=lambda: check_unchanged(path, text))
+        raise FileInUse("being_saved", file=str(path))
+
+
+def _check_not_being_saved(file: Path, name: Path) -> None:
+    if _is_being_saved(file):
+        raise FileInUse("being_saved", file=str(name))
 
 
 def check_unchanged(path: Path, was: str | None) -> None:

@@ -80,6 +80,21 @@ def test_an_edit_that_lands_while_our_copy_is_synced_is_kept(filled, monkeypatch
     assert filled.texts() == [*FACTS, "手写的", "花生过敏"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells whether a file is open for writing.")
+def test_a_save_that_begins_between_our_last_check_and_the_rename_is_kept(filled, monkeypatch):
+    saves, rename = [], os.replace
+
+    def save_then_rename(source, target, **folders):
+        if target == filled.path() and not saves:
+            saves.append(save_slowly(target, TEXT + "- 手写的\n"))
+        rename(source, target, **folders)
+
+    monkeypatch.setattr(os, "replace", save_then_rename)
+    filled.apply(Add(BOT, "花生过敏"))
+    saves[0].join()
+    assert filled.texts() == [*FACTS, "手写的", "花生过敏"]
+
+
 @pytest.mark.parametrize("damage", ["", TEXT[:40], "\0" * 500, TEXT.encode() + b"\xff", None], ids=lambda _: "")
 def test_a_damaged_file_is_reported_and_undo_restores_it_after_a_restart(filled, damage):
     filled.path().unlink() if damage is None else filled.write(damage)
