@@ -12,7 +12,7 @@ from tests.chaos.verdict import COLLEAGUES, GROUP, Sent, person_of
 from tests.world import ANN, APP
 
 SPEAKER = "ou_speaker"  # Talks to the bot in the group chat, and nowhere else.
-MOST_REMINDERS = 6  # The first, and five repeats.
+MAX_REMINDERS = 6  # The first, and five repeats.
 
 # The tool call that the model makes for each word before a ping.
 _CALLS = {
@@ -156,14 +156,14 @@ class Household:
             counts = shown[number][:-1] if shown[number][-1:] == ["done"] else shown[number]
             self.used["nag repeated"] += len(counts) > 1
             self.used["nag answered"] += "done" in shown[number]
-            if not 0 < len(counts) <= MOST_REMINDERS or counts != list(range(1, len(counts) + 1)):
+            if not 0 < len(counts) <= MAX_REMINDERS or counts != list(range(1, len(counts) + 1)):
                 faults.append(f"reminder nag-{number} was shown as {shown[number]}")
         return faults
 
     def _talk_faults(self, expected):
         rows = self._world.sql("SELECT text FROM messages WHERE text LIKE '%: talk-%' AND text NOT LIKE '[People%'")
         heard = [number for (text,) in rows for number in re.findall(r"talk-(\d+)\.", text)]
-        replies = [each.text for each in self._world.feishu.phone(APP, GROUP) if "pong-" not in each.text]
+        replies = [reply.text for reply in self._world.feishu.phone(APP, GROUP) if "pong-" not in reply.text]
         return [
             *_not_once("overheard talk", map(str, expected), heard),
             *(f"the group chat got a message that nobody asked for: {text}" for text in replies),
@@ -176,5 +176,5 @@ def _is_wanted(request):
 
 def _not_once(what, expected, found):
     expected, counts = set(expected), Counter(found)
-    wrong = sorted(each for each in {*expected, *counts} if counts[each] != (each in expected))
-    return [f"{what} {each} is stored {counts[each]} times, not {int(each in expected)}" for each in wrong]
+    wrong = sorted(key for key in {*expected, *counts} if counts[key] != (key in expected))
+    return [f"{what} {key} is stored {counts[key]} times, not {int(key in expected)}" for key in wrong]

@@ -152,7 +152,7 @@ class Storm:
 
     def _dated_outside_wechat(self):
         shown = [*self.world.feishu.phone(), *(bubble for who in PEOPLE for bubble in self.apps.phone(who))]
-        return {each.text for each in shown if DATED in each.text}
+        return {message.text for message in shown if DATED in message.text}
 
     async def _model_is_called(self):
         for _ in range(300):
@@ -255,4 +255,4 @@ class Storm:
             self.facts.update(facts)
             who = self.authors[int(facts[0])]
             await self.editor.save_during_write(Scope("bot", "assistant") if who == ANN else Scope("person", who))
-        return [("remember", {"text": f"事实 {each}", "topic": "chaos"}) for each in facts]
+        return [("remember", {"text": f"事实 {fact}", "topic": "chaos"}) for fact in facts]

@@ -77,7 +77,7 @@ def judge(storm):
         runs=sum(count for _, count in runs),
         memories=len(facts),
         cards=world.feishu.calls["card_create"],
-        cards_left_streaming=sum(each.streaming for each in [*world.feishu.phone(), *storm.apps.fakes["wecom"].shown]),
+        cards_left_streaming=sum(card.streaming for card in [*world.feishu.phone(), *storm.apps.fakes["wecom"].shown]),
         memory_faults=_memory_faults(world, facts),
         rules_not_run_once=[(body, count) for body, count in runs if count != 1],
         daily_rule_is_on_time=daily_due == [(storm.daily_due.timestamp() * 1000,)],
@@ -139,7 +139,7 @@ def _phone(storm, who):
     if who in PEOPLE:
         return [bubble.text for bubble in storm.apps.phone(who)]
     phone = world.wechat.phone(storm.tokens[who], who) if who in FAMILY else world.feishu.phone(APP, who)
-    return [each.text for each in phone]
+    return [message.text for message in phone]
 
 
 def _leaks(storm):
@@ -148,7 +148,7 @@ def _leaks(storm):
     return [
         *(f"one prompt held these messages: {messages}" for messages in storm.mixed_prompts),
         *(f"{who} was shown message {number}" for who, number in shown if authors[number] != person_of(who)),
-        *(f"{each.chat_id} was answered too late" for each in world.feishu.phone() if TOO_LATE in each.text),
+        *(f"{reply.chat_id} was answered too late" for reply in world.feishu.phone() if TOO_LATE in reply.text),
         *(f"memory has {words}" for words in in_memory(world.data, TOO_LATE).elements()),
     ]
 

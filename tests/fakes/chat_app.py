@@ -81,10 +81,10 @@ class FakeChatApp:
     def cut(self, call, times=1):
         self.fail(call, CUT, times)
 
-    def limit_faults(self, most):
-        """Forget the faults that wait for one kind of call, beyond the first `most`."""
+    def limit_faults(self, limit):
+        """Forget the faults that wait for one kind of call, beyond the first `limit`."""
         for waiting in self._faults.values():
-            while len(waiting) > most:
+            while len(waiting) > limit:
                 waiting.pop()
 
     def drop(self):
