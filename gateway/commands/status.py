@@ -56,7 +56,8 @@ async def _owner_only(installation: Installation, caller: ChatCaller) -> list[st
 async def _context(installation: Installation, caller: ChatCaller) -> list[str]:
     if not chosen_model(installation, caller):
         return []
-    from gateway.agent.preview import fullness  # The agent loads while the channels log in, and commands before that.
+    # An import at the top would load the agent and all its tools before the channels can connect.
+    from gateway.agent.preview import fullness
 
     size, limit = await fullness(installation, caller)
     lines = [installation.translate("status.context", share=size / limit, size=size, limit=limit)]

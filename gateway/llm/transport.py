@@ -48,7 +48,7 @@ class Transport:
                 async for event in events:
                     yield event
                     if event is DONE:
-                        yield CAUGHT_UP
+                        yield CAUGHT_UP  # Draining would discard the one that follows.
                         await _drain(events)
                         return
 

@@ -29,9 +29,7 @@ async def parts_of(installation: Installation, chat: Chat, message: OutboxMessag
         message = replace(message, file=str(installation.paths.stored_attachment(message.file)))
     mentions = await _mentions(installation, chat, message)
     if len(mentions) > MAX_MENTIONS and not message.file:
-        names = installation.translate("lists.separator").join(literal(one.name) for one in mentions[MAX_MENTIONS:])
-        left_out = installation.translate("reports.too_many_mentions", limit=MAX_MENTIONS, names=names)
-        message = replace(message, text=f"{message.text}\n\n{left_out}")
+        message = replace(message, text=f"{message.text}\n\n{_not_notified(installation, mentions[MAX_MENTIONS:])}")
     pieces = await pieces_of(message, channel) or ["…"]
     pictures = await _charts(installation, chat, message)
     parts, note = [], installation.translate("chat.masked")
@@ -69,6 +67,11 @@ async def _mentions(installation: Installation, chat: Chat, message: OutboxMessa
         return ()
     account = installation.accounts[chat.account]
     return await installation.db.read(mentions_for, account, message.rule) if account.platform.can_mention else ()
+
+
+def _not_notified(installation: Installation, left_out: Sequence[Mention]) -> str:
+    names = installation.translate("lists.separator").join(literal(mention.name) for mention in left_out)
+    return installation.translate("reports.too_many_mentions", limit=MAX_MENTIONS, names=names)
 
 
 async def _charts(installation: Installation, chat: Chat, message: OutboxMessage) -> list[File]:
