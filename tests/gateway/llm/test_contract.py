@@ -149,6 +149,7 @@ async def test_text_is_shown_as_it_grows_and_before_the_stream_ends(fake, model)
     fake.script = in_turn(Answer("今天\u2028天气很好。", chunk=2, pause=go_on))
     reply = await ask(model, on_text=lambda text: (shown.append(text), go_on.set()))
     assert len(shown) > 1
+    assert set(shown) <= {"今天", "今天\u2028天", "今天\u2028天气很", "今天\u2028天气很好。"}
     assert all(later.startswith(earlier) and later != earlier for earlier, later in pairwise(shown))
     assert shown[-1] == reply.message.text == "今天\u2028天气很好。"
 

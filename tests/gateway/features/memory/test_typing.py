@@ -50,7 +50,7 @@ async def test_a_switch_is_not_taken_for_a_search_nor_a_search_for_a_subcommand(
         "/memory log.txt": "没有找到",
         "/memory list.": "#2 I like tea",
         "/Memory Help!": "列出条目",
-        "/记忆模式确认": "写入模式：确认",
+        "/记忆模式确认": "写入模式：确认（confirm）",
         "/记忆 范围团队和机器人。": "范围：team, bot\n",
         "/memory Off.": "已暂停",
     }.items():
